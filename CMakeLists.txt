@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.22)
+project(regproof VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" Clang have_libfuzzer)
+option(REGPROOF_FUZZERS "Build the libFuzzer binaries, under ASan and UBSan (needs clang)" ${have_libfuzzer})
+option(REGPROOF_TESTS "Build the test suite" ON)
+option(REGPROOF_WERROR "Treat warnings as errors" OFF)
+set(REGPROOF_REAL_DATA "" CACHE PATH "Folder with aco/, copies/ and llvm/ data for the real-data tests")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast
+                    -Wno-missing-field-initializers $<$<BOOL:${REGPROOF_WERROR}>:-Werror>)
+
+find_package(fmt REQUIRED)
+
+set(REGPROOF_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+# regproof_layer(NAME FOLDERS ... [LAYERS ...] [LIBRARIES ...] [UNGUIDED])
+#
+# Makes the library regproof_NAME from the sources in FOLDERS, and its twin regproof_NAME_fuzz under
+# the sanitizers. Coverage of an UNGUIDED layer does not steer libFuzzer.
+function(regproof_layer name)
+  cmake_parse_arguments(layer "UNGUIDED" "" "FOLDERS;LAYERS;LIBRARIES" ${ARGN})
+  list(TRANSFORM layer_FOLDERS APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${layer_FOLDERS})
+  list(TRANSFORM layer_LAYERS PREPEND regproof_)
+
+  add_library(regproof_${name} STATIC ${sources})
+  target_include_directories(regproof_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(regproof_${name} PUBLIC ${layer_LAYERS} ${layer_LIBRARIES})
+  if(NOT REGPROOF_FUZZERS)
+    return()
+  endif()
+
+  set(twin regproof_${name}_fuzz)
+  list(TRANSFORM layer_LAYERS APPEND _fuzz)
+  add_library(${twin} STATIC EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_include_directories(${twin} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${twin} PUBLIC ${layer_LAYERS} ${layer_LIBRARIES})
+  target_compile_options(${twin} PUBLIC -O1 -gline-tables-only -fno-omit-frame-pointer ${REGPROOF_SANITIZERS})
+  target_link_options(${twin} PUBLIC ${REGPROOF_SANITIZERS})
+  if(NOT layer_UNGUIDED)
+    # Inputs are mutated as programs, so tracing comparisons would only cost time.
+    target_compile_options(${twin} PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+  endif()
+endfunction()
+
+# Each folder with a CMakeLists.txt is one layer.
+file(GLOB layers CONFIGURE_DEPENDS alloc/CMakeLists.txt alloc/*/CMakeLists.txt verifier/*/CMakeLists.txt
+     fuzz/*/CMakeLists.txt)
+foreach(layer IN LISTS layers)
+  cmake_path(GET layer PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+if(REGPROOF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

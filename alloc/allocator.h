@@ -1,0 +1,86 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace regproof::alloc {
+
+enum class Status : uint8_t {
+  allocated,
+  invalid_input,
+  does_not_fit,
+  internal_error, ///< A broken invariant or an exhausted step budget: a fault in the allocator.
+};
+
+struct Outcome {
+  Status status = Status::allocated;
+  std::string message;
+  std::optional<uint32_t> instruction; ///< Index of the input instruction to blame.
+  /// For `does_not_fit`: registers in the file that is too small.
+  unsigned needed = 0;
+  unsigned available = 0;
+
+  explicit operator bool() const { return status == Status::allocated; }
+};
+
+/// How often one path of the allocator was taken.
+struct PathCount {
+  std::string_view name;
+  uint64_t count = 0;
+};
+
+struct Timings {
+  std::chrono::nanoseconds liveness{};
+  std::chrono::nanoseconds spill{};
+  std::chrono::nanoseconds coalesce{};
+  std::chrono::nanoseconds assign{};
+  std::chrono::nanoseconds lower{};
+};
+
+/// File sizes that matter for a program, whatever limits its header gives. See `docs/fit.md`.
+struct RegisterNeeds {
+  ir::RegisterCounts demand; ///< The peak pressure.
+  ir::RegisterCounts bound;  ///< With this much in both files, nothing is spilled.
+  ir::RegisterCounts least;  ///< With this much in both files, the program is never refused.
+};
+
+/// Allocates one program after another and reuses its memory. It is deterministic, and reports
+/// every failure through its result.
+class Allocator {
+public:
+  /// Sees the program after each stage: `rewrite` and `spill` if they ran, `assign` and `lower`.
+  using StageObserver = std::function<void(std::string_view stage, const ir::Program& program)>;
+
+  Allocator();
+  ~Allocator();
+  Allocator(Allocator&&) noexcept;
+  Allocator& operator=(Allocator&&) noexcept;
+  Allocator(const Allocator&) = delete;
+  Allocator& operator=(const Allocator&) = delete;
+
+  /// The target, limits and options come from the input's header.
+  Outcome allocate(const ir::Program& input, const StageObserver& observer = {});
+
+  /// Nothing for an invalid program.
+  std::optional<RegisterNeeds> measure(const ir::Program& input);
+
+  /// These describe the last `allocate`, and last until the next call.
+  [[nodiscard]] const ir::Program& assigned() const;
+  [[nodiscard]] const ir::Program& lowered() const;
+  [[nodiscard]] const Timings& timings() const;
+  /// Always the same names in the same order.
+  [[nodiscard]] std::vector<PathCount> path_counts() const;
+
+private:
+  struct Passes;
+  std::unique_ptr<Passes> passes_;
+};
+
+} // namespace regproof::alloc

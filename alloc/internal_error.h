@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace regproof::alloc {
+
+/// A fault in the allocator. It never leaves the library: `Allocator` turns it into an `Outcome`.
+class InternalError : public std::logic_error {
+public:
+  using std::logic_error::logic_error;
+};
+
+/// `invariant` says what should hold, without numbers, so that it can serve as a signature.
+inline void require(bool holds, const char* invariant) {
+  if (!holds) [[unlikely]] {
+    throw InternalError(invariant);
+  }
+}
+
+} // namespace regproof::alloc

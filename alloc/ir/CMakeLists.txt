@@ -1,0 +1,1 @@
+regproof_layer(ir FOLDERS . LIBRARIES fmt::fmt UNGUIDED)
