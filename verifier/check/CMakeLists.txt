@@ -1,0 +1,1 @@
+regproof_layer(check FOLDERS . LAYERS ir UNGUIDED)

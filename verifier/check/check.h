@@ -1,0 +1,43 @@
+#pragma once
+
+#include "alloc/ir/parallel_copy.h"
+#include "alloc/ir/program.h"
+#include "verifier/check/finding.h"
+
+#include <memory>
+#include <span>
+
+namespace regproof::verifier {
+
+/// The static rules: `form`, `flow`, `interference`, `constraint`, `subdword` and `copy`. It judges
+/// one program after another and reuses its memory. Programs must be linked; nothing else is
+/// assumed of them. The first finding is the one to act on, and there are at most a few more.
+class Checker {
+public:
+  Checker();
+  ~Checker();
+  Checker(Checker&&) noexcept;
+  Checker& operator=(Checker&&) noexcept;
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+
+  /// Whether `input` is a valid program. A finding has rule `form` and no output instruction.
+  [[nodiscard]] Findings check_input(const ir::Program& input);
+
+  /// Whether `output`, a rewritten, assigned or lowered program, does what `input` does and keeps
+  /// its constraints. An invalid input gives the findings of `check_input`.
+  [[nodiscard]] Findings check(const ir::Program& input, const ir::Program& output);
+
+  /// Like `check`, for an input that has passed `check_input`.
+  [[nodiscard]] Findings check_output(const ir::Program& valid_input, const ir::Program& output);
+
+  /// Whether `sequence` can be encoded, performs `copy` and leaves all else alone.
+  [[nodiscard]] Findings check_copy(const ir::Target& target, const ir::ParallelCopy& copy,
+                                    std::span<const ir::MachineInstruction> sequence);
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace regproof::verifier
