@@ -1,0 +1,46 @@
+#pragma once
+
+#include "alloc/ir/parallel_copy.h"
+#include "alloc/lower/repertoire.h"
+
+#include <memory>
+#include <vector>
+
+namespace regproof::alloc {
+
+/// How often each of the rarer ways to lower a copy was taken.
+struct CopyCounts {
+  uint64_t scc_saves = 0;         ///< A live scc was kept from xors or from inverting exec.
+  uint64_t subdword_cycles = 0;   ///< Cycles among parts of VGPRs.
+  uint64_t dword_cycles = 0;      ///< Cycles among whole registers.
+  uint64_t whole_wave_copies = 0; ///< Copies that moved a linear VGPR.
+  uint64_t exact_solves = 0;      ///< Groups whose sequence came from a search.
+};
+
+/// Turns parallel copies into machine instructions. Keep one object for many copies: it reuses its
+/// memory and remembers what it has searched for. Its answers never depend on earlier copies.
+class CopyLowering {
+public:
+  CopyLowering();
+  ~CopyLowering();
+  CopyLowering(CopyLowering&&) noexcept;
+  CopyLowering& operator=(CopyLowering&&) noexcept;
+  CopyLowering(const CopyLowering&) = delete;
+  CopyLowering& operator=(const CopyLowering&) = delete;
+
+  /// Replaces `sequence` with instructions that perform `copy`. Returns false, and leaves it empty,
+  /// if the copy needs a register that it may not touch: a scalar cycle or a whole-wave entry while
+  /// scc is live and no SGPR is dead, or parts of the only VGPR on gfx7.
+  [[nodiscard]] bool lower(const ir::ParallelCopy& copy, const Repertoire& repertoire,
+                           std::vector<ir::MachineInstruction>& sequence);
+
+  /// Totals since construction or `reset_counts`.
+  [[nodiscard]] const CopyCounts& counts() const;
+  void reset_counts();
+
+private:
+  class Steps;
+  std::unique_ptr<Steps> steps_;
+};
+
+} // namespace regproof::alloc

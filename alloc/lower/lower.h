@@ -1,0 +1,49 @@
+#pragma once
+
+#include "alloc/allocator.h"
+#include "alloc/ir/parallel_copy.h"
+#include "alloc/ir/program.h"
+
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace regproof::alloc {
+
+/// A parallel copy that a program needs, and the instructions chosen for it.
+struct LoweredCopy {
+  /// Index into the assigned program's instructions: the copy-like operation, or for the copy of an
+  /// edge the first phi of its destination.
+  uint32_t instruction;
+  const ir::ParallelCopy& copy;
+  std::span<const ir::MachineInstruction> sequence;
+};
+
+/// Replaces the phis and other copy-like operations of assigned programs with machine instructions,
+/// one program after another. See `docs/lowering.md`.
+class Lowering {
+public:
+  /// Sees each copy that needs at least one instruction, in no particular order. Spills and reloads
+  /// are not parallel copies.
+  using CopyObserver = std::function<void(const LoweredCopy&)>;
+
+  Lowering();
+  ~Lowering();
+  Lowering(Lowering&&) noexcept;
+  Lowering& operator=(Lowering&&) noexcept;
+  Lowering(const Lowering&) = delete;
+  Lowering& operator=(const Lowering&) = delete;
+
+  /// `assigned` is linked and well formed. Throws `InternalError` if one of its copies has no
+  /// sequence within the limits of its header.
+  void lower(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer = {});
+
+  /// Of the last program; always the same names in the same order.
+  [[nodiscard]] std::span<const PathCount> counts() const;
+
+private:
+  class Pass;
+  std::unique_ptr<Pass> pass_;
+};
+
+} // namespace regproof::alloc
