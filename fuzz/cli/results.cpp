@@ -1,0 +1,60 @@
+#include "fuzz/cli/results.h"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace regproof::cli {
+namespace {
+
+void put(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+} // namespace
+
+void Results::print(std::string_view text) const {
+  if (!json_) {
+    put(stdout, text);
+  }
+}
+
+Json& Results::add_finding(std::string_view rule, std::string_view signature,
+                           std::string_view message, std::string_view place) {
+  print(fmt::format("{}{}ASSERTION FAILED: {}\n{}\n\n", place, place.empty() ? "" : ": ", signature,
+                    message));
+  return object_["findings"].emplace_back(
+      Json{{"rule", rule}, {"signature", signature}, {"message", message}});
+}
+
+void Results::add_warning(std::string_view text) {
+  put(stderr, fmt::format("regproof: warning: {}\n", text));
+  object_["warnings"].emplace_back(text);
+}
+
+void Results::add_error(const fuzz::UserError& error) {
+  put(stderr, fmt::format("{}{}\n", error.file().empty() ? "regproof: " : "", error.what()));
+  Json& entry = object_["errors"].emplace_back(Json{{"message", error.what()}});
+  if (!error.file().empty()) {
+    entry["file"] = error.file();
+  }
+  if (error.position().line != 0) {
+    entry["line"] = error.position().line;
+    entry["column"] = error.position().column;
+  }
+}
+
+bool Results::finish() const {
+  if (json_) {
+    // Messages quote the user's files, which need not be UTF-8.
+    put(stdout, object_.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  }
+  if (std::ferror(stdout) != 0) {
+    put(stderr, "regproof: cannot write to standard output\n");
+    return false;
+  }
+  return true;
+}
+
+} // namespace regproof::cli

@@ -1,0 +1,1 @@
+regproof_layer(io FOLDERS . LAYERS ir UNGUIDED)

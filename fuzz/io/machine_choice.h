@@ -1,0 +1,22 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+
+#include <optional>
+
+namespace regproof::fuzz {
+
+/// What the user has said about the machine. It outranks what a file says.
+struct MachineChoice {
+  std::optional<ir::Generation> generation;
+  std::optional<unsigned> wave_size;
+  std::optional<unsigned> vgpr_limit;
+  std::optional<unsigned> sgpr_limit;
+
+  /// Throws `UserError` if the generation has no waves of that size.
+  [[nodiscard]] ir::Target applied_to(ir::Target target) const;
+  /// Likewise. A limit beyond the target's own is cut to it.
+  void apply(ir::Header& header) const;
+};
+
+} // namespace regproof::fuzz

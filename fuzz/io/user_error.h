@@ -1,0 +1,29 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+
+#include <stdexcept>
+#include <string>
+
+namespace regproof::fuzz {
+
+/// Bad usage, bad input or a file that cannot be read or written: whatever ends with exit status 2.
+/// `what()` is `file:line:column: cause`, less the parts that are unknown.
+class UserError : public std::runtime_error {
+public:
+  explicit UserError(const std::string& cause) : UserError("", {}, cause) {}
+  UserError(const std::string& file, const std::string& cause) : UserError(file, {}, cause) {}
+  UserError(const std::string& file, ir::SourcePosition where, const std::string& cause);
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] ir::SourcePosition position() const { return position_; }
+
+private:
+  std::string file_;
+  ir::SourcePosition position_;
+};
+
+/// `file:line:column`, or the file alone if the line is unknown. `-` is spelled `<stdin>`.
+std::string print_place(const std::string& file, ir::SourcePosition where);
+
+} // namespace regproof::fuzz
