@@ -260,6 +260,33 @@ void check_input_operand(const Program& program, const Instruction& instruction,
   }
 }
 
+/// Whether some form needs a register at this position, whatever stands there.
+bool is_placed(const Program& program, const Instruction& instruction, unsigned operand) {
+  for (unsigned form = 0; form <= instruction.other_forms; ++form) {
+    const Placement& placement = program.operand_placement(instruction, form, operand);
+    if (placement.fixed || placement.in_register) {
+      return true;
+    }
+    for (unsigned result = 0; result < instruction.result_count; ++result) {
+      if (program.result_placement(instruction, form, result).tied == operand) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void check_commute(const Program& program, const Instruction& instruction) {
+  const Operand& a = program.operands(instruction)[instruction.commute_a];
+  const Operand& b = program.operands(instruction)[instruction.commute_b];
+  // The bank of a constant means nothing unless it is loaded.
+  const bool banks_agree =
+      a.bank == b.bank || ((a.is_constant() || b.is_constant()) &&
+                           !is_placed(program, instruction, instruction.commute_a) &&
+                           !is_placed(program, instruction, instruction.commute_b));
+  require(a.size() == b.size() && banks_agree, "operands that commute have the same size and bank");
+}
+
 void check_unconstrained(const Program& program, const Instruction& instruction) {
   const char* rule = instruction.opcode == Opcode::jump
                          ? "the result of a jump is a scalar value without constraints"
@@ -284,21 +311,17 @@ void check_unconstrained(const Program& program, const Instruction& instruction)
 } // namespace
 
 void check_constraints(const Program& program, const Instruction& instruction) {
-  const auto operands = program.operands(instruction);
   bool placed = instruction.other_forms != 0;
   for (const Result& result : program.results(instruction)) {
     check_input_result(program, instruction, result);
     placed = placed || result.at || result.placement != kAnywhere;
   }
-  for (const Operand& operand : operands) {
+  for (const Operand& operand : program.operands(instruction)) {
     check_input_operand(program, instruction, operand);
     placed = placed || operand.placement != kAnywhere;
   }
   if (instruction.commute_a != kNoOperand) {
-    const Operand& a = operands[instruction.commute_a];
-    const Operand& b = operands[instruction.commute_b];
-    require(a.size() == b.size() && a.bank == b.bank,
-            "operands that commute have the same size and bank");
+    check_commute(program, instruction);
   }
   if (is_copy_like(instruction.opcode) || instruction.opcode == Opcode::jump) {
     check_unconstrained(program, instruction);

@@ -127,9 +127,11 @@ void throw_broken_rule(fmt::string_view format, fmt::format_args arguments) {
 
 void check_fields(const Program& program, const Instruction& instruction) {
   require(static_cast<size_t>(instruction.opcode) < kOpcodeNames.size(), "the opcode is unknown");
-  require(instruction.result_count <= kMaxResults, "an instruction has at most 250 results");
-  require(instruction.operand_count <= kMaxOperands || instruction.opcode == Opcode::phi,
-          "an instruction has at most 250 operands");
+  const unsigned most = most_accesses(program.header.stage, instruction.opcode);
+  if (instruction.result_count > most ||
+      (instruction.operand_count > most && instruction.opcode != Opcode::phi)) {
+    broken("this instruction has at most {0} results and {0} operands", most);
+  }
   require(
       within(instruction.first_result, instruction.result_count, program.all_results.size()) &&
           within(instruction.first_operand, instruction.operand_count, program.all_operands.size()),

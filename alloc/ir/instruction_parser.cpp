@@ -37,6 +37,7 @@ void InstructionParser::parse(const Cursor& line) {
     }
   }
   parse_opcode();
+  check_count(instruction().result_count, instruction().opcode, "results");
   const bool at_attribute = is_letter(line_.peek()) && !at_location(line_) &&
                             !at_block_label(line_) && !is_keyword(line_.peek_word(), "undef");
   if (!line_.at_end() && !at_attribute) {
@@ -62,6 +63,12 @@ void InstructionParser::finish() {
   }
 }
 
+void InstructionParser::check_count(unsigned count, Opcode opcode, std::string_view what) const {
+  if (const unsigned most = most_accesses(program_.header.stage, opcode); count > most) {
+    line_.fail(fmt::format("this instruction has at most {} {}", most, what));
+  }
+}
+
 void InstructionParser::parse_opcode() {
   const bool quoted = line_.peek() == '"';
   const std::string_view name = read_name(line_, name_buffer_);
@@ -82,9 +89,8 @@ NameId InstructionParser::intern(std::string_view name) {
 }
 
 void InstructionParser::parse_result() {
-  if (instruction().result_count == kMaxResults) {
-    line_.fail(fmt::format("an instruction has at most {} results", kMaxResults));
-  }
+  // The opcode is still to come, so this is the limit of the widest one.
+  check_count(instruction().result_count + 1U, Opcode::copy, "results");
   const SourcePosition start = line_.position();
   Result& result = program_.add_result({});
   if (line_.peek() == '%') {
@@ -113,8 +119,8 @@ void InstructionParser::parse_operand() {
     const SourcePosition where = line_.position();
     phi_sources_.push_back({read_block_label(line_), where});
     line_.expect(':');
-  } else if (instruction().operand_count == kMaxOperands) {
-    line_.fail(fmt::format("an instruction has at most {} operands", kMaxOperands));
+  } else {
+    check_count(instruction().operand_count + 1, instruction().opcode, "operands");
   }
   const SourcePosition start = line_.position();
   const auto index = static_cast<uint32_t>(program_.all_operands.size());

@@ -38,6 +38,7 @@ private:
 
   Instruction& instruction() { return program_.instructions.back(); }
 
+  void check_count(unsigned count, Opcode opcode, std::string_view what) const;
   void parse_opcode();
   void parse_result();
   void parse_operand();

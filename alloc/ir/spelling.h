@@ -13,6 +13,13 @@ constexpr auto kStageNames =
 /// Leaves room after the last slot for a value of any size.
 constexpr uint32_t kMaxSlots = (1U << Location::kByteBits) / kDwordBytes - kMaxValueBytes;
 
+/// How many results, and how many operands other than a phi's, an instruction may have.
+constexpr unsigned most_accesses(Stage stage, Opcode opcode) {
+  static_assert(kMaxOperands == kMaxResults);
+  constexpr unsigned kMaxShuffleEntries = 2048;
+  return stage != Stage::input && opcode == Opcode::copy ? kMaxShuffleEntries : kMaxOperands;
+}
+
 struct WrittenLocation {
   Location at;
   unsigned size = 0;
