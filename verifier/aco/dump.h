@@ -1,0 +1,59 @@
+#pragma once
+
+#include "alloc/ir/input_error.h"
+#include "alloc/ir/program.h"
+#include "verifier/check/check.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What Mesa's ACO prints before and after register allocation; see `docs/aco.md`. Bad input throws
+// `ir::InputError`. Positions count from the top of the file.
+namespace regproof::verifier::aco {
+
+/// Whether the text holds a program printed by ACO, whatever stands around it.
+bool is_dump(std::string_view text);
+
+/// A dump does not say what it was compiled for, but a name like `blur.navi21.w32.aco` does. The
+/// wave size is 64 if the name gives none.
+std::optional<ir::Target> target_from_file_name(std::string_view path);
+
+/// The part of a file that belongs to one shader.
+struct ShaderText {
+  std::string_view text;
+  uint32_t first_line = 1;
+};
+
+/// The shaders of a dump, in order; there is at least one. They point into `text`.
+std::vector<ShaderText> find_shaders(std::string_view text);
+
+struct Warning {
+  ir::SourcePosition position;
+  std::string message;
+};
+
+struct Shader {
+  /// What ACO's allocator was given, linked and with positions. It has no register limits.
+  ir::Program input;
+  std::vector<Warning> warnings;
+};
+
+Shader read_shader(const ShaderText& text, ir::Target target);
+
+struct CheckedShader : Shader {
+  /// Mesa's allocation as an assigned program, linked and with positions.
+  ir::Program output;
+  /// Those of the checker, then one for each `wave64-overlap`.
+  Findings findings;
+};
+
+/// Judges Mesa's own allocation against its input.
+CheckedShader check_shader(const ShaderText& text, ir::Target target, Checker& checker);
+
+/// The copies that stand for `p_wqm` and `p_as_uniform`, in rising order, which `count_moves` keeps
+/// apart. They carry that name, so this also works on a shader that was saved as `.rp` text.
+std::vector<ir::StableId> other_copies(const ir::Program& input);
+
+} // namespace regproof::verifier::aco
