@@ -1,0 +1,1 @@
+regproof_layer(generate FOLDERS.LAYERS ir check UNGUIDED)

@@ -1,0 +1,35 @@
+#include "fuzz/generate/header.h"
+
+namespace regproof::fuzz {
+
+using namespace ir;
+
+Target draw_target(Dice& dice, const Machine& machine) {
+  Target target;
+  do {
+    target.generation = machine.generation.value_or(dice.pick(all_generations()).generation);
+  } while (!machine.generation && machine.wave_size == 32U && !target.info().wave32);
+  const bool narrow = machine.wave_size ? *machine.wave_size == 32 : dice.percent(50);
+  target.wave_size = narrow && target.info().wave32 ? 32 : 64;
+  return target;
+}
+
+Options draw_options(Dice& dice) {
+  Options options;
+  const auto turn_on_some = [&](std::string_view prefix, unsigned chance) {
+    for (size_t i = 0; i < kOptionNames.size(); ++i) {
+      if (kOptionNames[i].starts_with(prefix) && dice.percent(chance)) {
+        options.set(static_cast<Option>(i));
+      }
+    }
+  };
+  if (dice.uses(Feature::force_option)) {
+    turn_on_some("force-", 45);
+  }
+  if (dice.uses(Feature::disable_option)) {
+    turn_on_some("no-", dice.percent(50) ? 20 : 80);
+  }
+  return options;
+}
+
+} // namespace regproof::fuzz
