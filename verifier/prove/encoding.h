@@ -1,0 +1,59 @@
+#pragma once
+
+#include "alloc/ir/parallel_copy.h"
+#include "alloc/ir/target.h"
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+// Which copy instructions each generation can encode. This is stated here from the ISA, and on
+// purpose not read from `ir::CopyFeatures`, which the lowering goes by.
+namespace regproof::verifier {
+
+using Sequence = std::vector<ir::MachineInstruction>;
+
+constexpr unsigned kPairBytes = 2 * ir::kDwordBytes;
+/// The `v_perm` selectors that give 0x00 and 0xff.
+constexpr unsigned kSelectZero = 12;
+constexpr unsigned kSelectOnes = 13;
+/// Whether a larger literal is extended with zeros or with its sign differs between instructions.
+constexpr unsigned kPairLiteralBits = 31;
+
+constexpr uint64_t low_bytes(uint64_t bits, unsigned size) {
+  return size >= sizeof bits ? bits : bits & ((uint64_t{1} << (8 * size)) - 1);
+}
+constexpr unsigned byte_of(uint64_t bits, unsigned index) {
+  return static_cast<unsigned>(bits >> (8 * index)) & 0xFFU;
+}
+constexpr ir::Location register_of(ir::Location byte) {
+  return byte - byte.byte_in_dword();
+}
+constexpr bool is_vgpr(ir::Location at) {
+  return at.space() == ir::Space::vgpr;
+}
+constexpr bool is_scalar(ir::Opcode opcode) {
+  return opcode >= ir::Opcode::s_mov && opcode <= ir::Opcode::s_cselect;
+}
+constexpr bool has_true16(ir::Generation generation) {
+  return generation >= ir::Generation::gfx11;
+}
+
+inline std::span<const ir::Source> sources_of(const ir::MachineInstruction& instruction) {
+  return {instruction.from.data(), ir::source_count(instruction.opcode)};
+}
+
+/// Whether the generation has the register that holds this byte.
+bool register_exists(ir::Generation generation, ir::Location byte);
+
+/// The values of `size` bytes that an operand can have without a literal. SDWA reaches every
+/// aligned part of an inline dword.
+std::span<const uint64_t> inline_constants(ir::Generation generation, unsigned size);
+bool is_inline(ir::Generation generation, uint64_t value, unsigned size);
+
+/// Why the generation cannot encode the instruction; nothing if it can.
+std::optional<std::string_view> encoding_fault(ir::Generation generation,
+                                               const ir::MachineInstruction& instruction);
+
+} // namespace regproof::verifier

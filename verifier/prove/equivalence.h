@@ -1,0 +1,35 @@
+#pragma once
+
+#include "verifier/prove/encoding.h"
+
+#include <memory>
+#include <string>
+
+namespace regproof::verifier {
+
+struct Equivalence {
+  enum class Answer : uint8_t { equal, different, unknown };
+
+  Answer answer = Answer::equal;
+  std::string difference; ///< A byte that ends wrong, and how.
+};
+
+/// Decides with Z3's bit-vectors whether a sequence performs a copy, for all register contents, any
+/// execution mask and any lane.
+class EquivalenceChecker {
+public:
+  explicit EquivalenceChecker(unsigned resource_limit);
+  ~EquivalenceChecker();
+  EquivalenceChecker(const EquivalenceChecker&) = delete;
+  EquivalenceChecker& operator=(const EquivalenceChecker&) = delete;
+
+  /// Every instruction must have an encoding on the target.
+  Equivalence check(const ir::ParallelCopy& copy, const ir::Target& target,
+                    const Sequence& sequence);
+
+private:
+  struct Solver;
+  std::unique_ptr<Solver> solver_;
+};
+
+} // namespace regproof::verifier

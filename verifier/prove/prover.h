@@ -1,0 +1,57 @@
+#pragma once
+
+#include "verifier/prove/problem.h"
+
+#include <memory>
+
+namespace regproof::verifier {
+
+enum class Verdict : uint8_t {
+  proved,    ///< Correct, and no sequence of the problem's set and registers is shorter.
+  beaten,    ///< Correct, but a shorter sequence was found and replayed.
+  undecided, ///< Neither was shown.
+  wrong,     ///< It does not perform the copy, or the target cannot encode it.
+};
+
+constexpr std::string_view name_of(Verdict verdict) {
+  constexpr std::array kNames{"proved", "beaten", "undecided", "wrong"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+struct Judgement {
+  Verdict verdict = Verdict::undecided;
+  bool correct = false; ///< Whether equivalence was proved.
+  /// Every shorter length is refuted.
+  unsigned lower_bound = 0;
+  /// Known once a correct sequence meets the lower bound.
+  std::optional<unsigned> optimum;
+  Sequence shorter;   ///< For `beaten`: the shortest that was found.
+  std::string reason; ///< Why it is wrong, or why the optimum is not known.
+};
+
+/// In Z3's own units of work, for each query: a few seconds.
+constexpr unsigned kDefaultResourceLimit = 20'000'000;
+
+/// Judges sequences for parallel copies. It keeps its solvers from one problem to the next, so the
+/// same problems in the same order always get the same verdicts.
+class Prover {
+public:
+  explicit Prover(unsigned resource_limit = kDefaultResourceLimit);
+  ~Prover();
+  Prover(const Prover&) = delete;
+  Prover& operator=(const Prover&) = delete;
+
+  /// Correctness alone, for a copy of any size: the verdict is `wrong` or `undecided`.
+  Judgement check(const CopyProblem& problem, const Sequence& sequence);
+
+  /// Correctness, then minimality. The problem's unit must not exceed its natural one, and its
+  /// registers must include the copy's. `rival` is a sequence that may be shorter, and saves
+  /// searching if it is.
+  Judgement judge(const CopyProblem& problem, const Sequence& sequence, const Sequence& rival = {});
+
+private:
+  class Solvers;
+  std::unique_ptr<Solvers> solvers_;
+};
+
+} // namespace regproof::verifier
