@@ -59,7 +59,8 @@ void Cursor::bad_number(uint32_t most, std::string_view what) const {
                    most));
 }
 
-Lines::Lines(std::string_view text) : rest_(text) {
+Lines::Lines(std::string_view text, uint32_t first_number)
+    : rest_(text), number_(first_number - 1) {
   if (constexpr std::string_view kMark = "\xEF\xBB\xBF"; rest_.starts_with(kMark)) {
     rest_.remove_prefix(kMark.size());
   }
@@ -67,6 +68,15 @@ Lines::Lines(std::string_view text) : rest_(text) {
     separator_ = '\r';
     rest_.remove_suffix(rest_.ends_with('\n') ? 1 : 0);
   }
+}
+
+InputError Lines::noting_truncation(const InputError& error) const {
+  const std::string_view cause = error.what();
+  if (!cut_short_ || error.position().line != number_ || number_ == 1 || cause.ends_with('?')) {
+    return error;
+  }
+  return {error.position(),
+          fmt::format("{}; the file stops in this line: is it truncated?", cause)};
 }
 
 void require_plain_text(std::string_view text) {

@@ -160,7 +160,7 @@ private:
 /// Cuts a text file into lines, whichever way they end, and drops a byte-order mark.
 class Lines {
 public:
-  explicit Lines(std::string_view text);
+  explicit Lines(std::string_view text, uint32_t first_number = 1);
 
   /// Moves `line` to the next one. False at the end of the text.
   bool next(Cursor& line) {
@@ -173,8 +173,9 @@ public:
     rest_.remove_prefix(cut_short_ ? rest_.size() : length + 1);
     return true;
   }
-  /// Whether the text stops inside the line that was read last.
-  [[nodiscard]] bool cut_short() const { return cut_short_; }
+  /// Adds the likely cause if the error is in a line in which the text stops.
+  [[nodiscard]] InputError noting_truncation(const InputError& error) const;
+  [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] uint32_t number() const { return number_; }
 
 private:

@@ -135,12 +135,7 @@ public:
       reserve();
       parse_blocks();
     } catch (const InputError& error) {
-      if (!lines_.cut_short() || error.position().line != lines_.number() || lines_.number() == 1) {
-        throw;
-      }
-      throw InputError(
-          error.position(),
-          fmt::format("{}; the file stops in this line: is it truncated?", error.what()));
+      throw lines_.noting_truncation(error);
     }
     resolve_edges();
     instructions_.finish();

@@ -1,0 +1,1 @@
+regproof_layer(aco FOLDERS . LAYERS ir check UNGUIDED)

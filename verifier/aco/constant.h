@@ -1,0 +1,38 @@
+#pragma once
+
+#include "alloc/ir/cursor.h"
+
+#include <span>
+
+namespace regproof::verifier::aco {
+
+/// A constant as ACO prints it, which leaves its width open.
+struct Constant {
+  enum class Spelling : uint8_t { integer, real, hexadecimal };
+
+  uint64_t value = 0; ///< Sign-extended; for a `real`, which of the nine inline ones it is.
+  Spelling spelling = Spelling::integer;
+  uint8_t digits = 0; ///< Of a `hexadecimal`.
+
+  /// Whether it takes a dword of its own in the encoding.
+  [[nodiscard]] bool is_literal() const;
+  [[nodiscard]] uint64_t bits(unsigned size) const;
+  /// Whether ACO would print a constant of `size` bytes in this way.
+  [[nodiscard]] bool may_have_size(unsigned size) const;
+};
+
+/// Leaves the blanks that follow.
+Constant read_constant(ir::Cursor& line);
+
+/// One operand of a `p_create_vector`.
+struct Part {
+  const Constant* constant = nullptr;
+  unsigned size = 0; ///< To be found, for a constant.
+};
+
+enum class Sharing : uint8_t { impossible, even, uneven };
+
+/// Gives each constant a size of at least `least` bytes so that the parts add up to `total`.
+Sharing share_bytes(std::span<Part> parts, unsigned total, unsigned least);
+
+} // namespace regproof::verifier::aco

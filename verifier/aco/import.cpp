@@ -1,0 +1,131 @@
+#include "verifier/aco/import.h"
+
+#include "verifier/aco/booleans.h"
+#include "verifier/aco/translator.h"
+
+#include <fmt/core.h>
+
+#include <unordered_set>
+
+namespace regproof::verifier::aco {
+namespace {
+
+class Importer {
+public:
+  Importer(const Listing& listing, Purpose purpose, ir::Program& program,
+           std::vector<Warning>& warnings)
+      : listing_(listing), purpose_(purpose), program_(program), warnings_(warnings),
+        translator_(listing, program, warnings), names_(program) {}
+
+  void run() {
+    program_.instructions.reserve(listing_.lines.size());
+    for (const ListedBlock& block : listing_.blocks) {
+      program_.add_block(static_cast<uint32_t>(program_.blocks.size()));
+      for (uint32_t line = block.first_line; line < block.end_line; ++line) {
+        add(block, listing_.lines[line]);
+      }
+    }
+    connect(ir::Graph::linear);
+    connect(ir::Graph::logical);
+    for (ir::Block& block : program_.blocks) {
+      order_successors(block);
+    }
+    program_.link();
+  }
+
+private:
+  void add(const ListedBlock& block, const Line& line) {
+    check_operands(line);
+    ir::Instruction like;
+    like.id = ir::StableId(static_cast<uint32_t>(program_.instructions.size()));
+    like.opcode = meaning_of(listing_, line);
+    if (like.opcode == ir::Opcode::opaque || line.kind() == Kind::named_copy) {
+      like.name = names_[line.name];
+    }
+    translator_.begin(line, like);
+    if (ir::is_copy_like(like.opcode)) {
+      translator_.add_sources(block, line);
+      return;
+    }
+    translator_.add_operands(line);
+    if (like.opcode == ir::Opcode::opaque) {
+      constrain(listing_, line, purpose_, program_, names_);
+    }
+    if (line.kind() == Kind::unknown && unknown_.insert(line.name).second) {
+      warnings_.push_back(
+          {line.position, fmt::format("unknown opcode {}: {}", ir::excerpt(line.name),
+                                      purpose_ == Purpose::allocate
+                                          ? "it gets the most conservative constraints"
+                                          : "only its printed constraints are checked")});
+    }
+  }
+
+  void check_operands(const Line& line) const {
+    if (line.result_count > ir::kMaxResults ||
+        (line.operand_count > ir::kMaxOperands && !is_phi(line.kind()))) {
+      throw ir::InputError(line.position,
+                           fmt::format("an instruction has at most {} definitions and {} operands",
+                                       ir::kMaxResults, ir::kMaxOperands));
+    }
+    for (const Item& item : listing_.operands(line)) {
+      if (item.temporary && program_[item.temporary].size == 0) {
+        throw ir::InputError(line.position,
+                             fmt::format("%{} is never defined", program_[item.temporary].label));
+      }
+    }
+  }
+
+  void connect(ir::Graph graph) {
+    for (uint32_t to = 0; to < listing_.blocks.size(); ++to) {
+      for (const ir::BlockId from : listing_.blocks[to].predecessors(graph)) {
+        ir::Block& block = program_[from];
+        ir::Successors& successors = graph == ir::Graph::linear ? block.linear : block.logical;
+        if (successors.size() == 2) {
+          throw ir::InputError(listing_.blocks[to].position,
+                               fmt::format("BB{} has more than two successors", from.index));
+        }
+        successors.add(ir::BlockId(to));
+      }
+    }
+  }
+
+  /// ACO takes a branch to its second successor unless it prints another; the IR goes to the first
+  /// one on a condition that is not zero.
+  void order_successors(ir::Block& block) const {
+    if (block.linear.size() != 2) {
+      return;
+    }
+    const Line& branch = listing_.lines[block.end_instruction() - 1];
+    const bool uniform = block.logical == block.linear;
+    auto& successors = block.linear.blocks;
+    const bool takes_first = branch.target == successors[0];
+    if (takes_first == (branch.kind() == Kind::branch_if_zero)) {
+      std::swap(successors[0], successors[1]);
+    }
+    if (uniform) {
+      block.logical = block.linear;
+    }
+  }
+
+  const Listing& listing_;
+  Purpose purpose_;
+  ir::Program& program_;
+  std::vector<Warning>& warnings_;
+  Translator translator_;
+  Names names_;
+  std::unordered_set<std::string_view> unknown_;
+};
+
+} // namespace
+
+ir::Program import_input(const Listing& listing, const Temporaries& temporaries, ir::Target target,
+                         Purpose purpose, std::vector<Warning>& warnings) {
+  ir::Program program;
+  program.header.target = target;
+  program.values = temporaries.all();
+  Importer(listing, purpose, program, warnings).run();
+  infer_booleans(program, warnings);
+  return program;
+}
+
+} // namespace regproof::verifier::aco

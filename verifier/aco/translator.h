@@ -1,0 +1,46 @@
+#pragma once
+
+#include "verifier/aco/listing.h"
+
+namespace regproof::verifier::aco {
+
+/// The opcode that gives the line its meaning: `opaque` for all that has none, and for a copy that
+/// the IR cannot express, such as one from a VGPR to an SGPR.
+ir::Opcode meaning_of(const Listing& listing, const Line& line);
+
+/// What it takes to turn either listing into a program. A register that is printed on a temporary
+/// is a constraint in an input, and the place in an output.
+class Translator {
+public:
+  Translator(const Listing& listing, ir::Program& program, std::vector<Warning>& warnings)
+      : listing_(listing), program_(program), warnings_(warnings),
+        assigned_(program.header.stage != ir::Stage::input) {}
+
+  [[nodiscard]] ir::Result result(const Item& item) const;
+  /// `open_size` is the size if the item shows none.
+  [[nodiscard]] ir::Operand operand(const Item& item, unsigned open_size) const;
+  /// The size of an operand that is not copied, where the item shows none.
+  [[nodiscard]] unsigned usual_size(const Item& item) const;
+
+  /// Starts an instruction with the line's position and results.
+  ir::Instruction& begin(const Line& line, const ir::Instruction& like);
+  /// Adds the operands of the copy-like instruction that was begun last.
+  void add_sources(const ListedBlock& block, const Line& line);
+  /// Likewise for any other instruction.
+  void add_operands(const Line& line);
+
+private:
+  void describe(const Item& item, unsigned open_size, ir::Access& access) const;
+  void add_source(const Item& item, const Item& result, unsigned open_size);
+  void add_parts(const Line& line);
+  void add_phi_operands(const ListedBlock& block, const Line& line);
+
+  const Listing& listing_;
+  ir::Program& program_;
+  std::vector<Warning>& warnings_;
+  bool assigned_;
+  std::vector<Part> parts_;
+  std::vector<uint32_t> order_;
+};
+
+} // namespace regproof::verifier::aco
