@@ -51,6 +51,9 @@ bool Constant::may_have_size(unsigned size) const {
   if (std::ranges::find(kSizes, size) == kSizes.end()) {
     return false;
   }
+  if (spelling == Spelling::trap_register) {
+    return size == ir::kDwordBytes;
+  }
   if (spelling != Spelling::hexadecimal) {
     return size != 1;
   }

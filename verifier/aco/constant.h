@@ -8,7 +8,7 @@ namespace regproof::verifier::aco {
 
 /// A constant as ACO prints it, which leaves its width open.
 struct Constant {
-  enum class Spelling : uint8_t { integer, real, hexadecimal };
+  enum class Spelling : uint8_t { integer, real, hexadecimal, trap_register };
 
   uint64_t value = 0; ///< Sign-extended; for a `real`, which of the nine inline ones it is.
   Spelling spelling = Spelling::integer;
@@ -20,6 +20,13 @@ struct Constant {
   /// Whether ACO would print a constant of `size` bytes in this way.
   [[nodiscard]] bool may_have_size(unsigned size) const;
 };
+
+/// gfx12 passes workgroup ids in trap registers, which lie outside the file that is allocated and
+/// keep their contents. So each reads as a constant of its own.
+constexpr Constant trap_constant(ir::Location at) {
+  constexpr uint64_t kMark = 0x74740000; // "tt"
+  return {kMark + at.dword(), Constant::Spelling::trap_register};
+}
 
 /// Leaves the blanks that follow.
 Constant read_constant(ir::Cursor& line);

@@ -12,6 +12,10 @@ using ir::kDwordBytes;
 /// Reads as zero and swallows writes.
 constexpr ir::Location kNull = ir::sgpr(125);
 
+bool is_trap_register(const Item& item) {
+  return item.at >= ir::sgpr(108) && item.at < ir::kM0 && item.size == kDwordBytes;
+}
+
 struct NamedRegister {
   std::string_view name;
   ir::Location at;
@@ -34,7 +38,7 @@ class LineReader {
 public:
   LineReader(ir::Cursor text, Temporaries& temporaries, Listing& listing)
       : text_(text), temporaries_(temporaries), items_(listing.items),
-        line_(listing.lines.emplace_back()) {}
+        starts_program_(listing.lines.empty()), line_(listing.lines.emplace_back()) {}
 
   void read() {
     skip_demand();
@@ -111,6 +115,10 @@ private:
       }
       value.bank = item.bank;
       value.size = item.size;
+      if (starts_program_ && is_trap_register(item)) {
+        temporaries_.in_trap_registers[item.temporary] = item.at;
+        return;
+      }
     } else if (item.at == kNull) {
       return;
     }
@@ -216,6 +224,7 @@ private:
     unsigned open = read_wrappers(item);
     if (text_.peek() == '%' || text_.peek() == '(') {
       read_storage(item);
+      replace_trap_register(item);
     } else if (at_class()) {
       read_class(item);
       if (!text_.accept("undef")) {
@@ -238,6 +247,16 @@ private:
     text_.skip_blanks();
     items_.push_back(item);
     ++line_.operand_count;
+  }
+
+  void replace_trap_register(Item& item) const {
+    const auto found = temporaries_.in_trap_registers.find(item.temporary);
+    if (found != temporaries_.in_trap_registers.end() && (!item.at || is_trap_register(item))) {
+      item = {.constant = trap_constant(item.at ? item.at : found->second),
+              .what = Item::What::constant,
+              .select = item.select,
+              .modified = item.modified};
+    }
   }
 
   /// The swizzle and the signs of a packed operand.
@@ -306,6 +325,7 @@ private:
   ir::Cursor text_;
   Temporaries& temporaries_;
   std::vector<Item>& items_;
+  bool starts_program_;
   Line& line_;
 };
 

@@ -6,6 +6,8 @@
 #include "verifier/aco/dump.h"
 #include "verifier/aco/opcodes.h"
 
+#include <map>
+
 // One program of a dump as it was printed, before it is given any meaning.
 namespace regproof::verifier::aco {
 
@@ -23,6 +25,9 @@ public:
   [[nodiscard]] ir::Value& operator[](ir::ValueId id) { return values_[id.index]; }
   [[nodiscard]] const ir::Value& operator[](ir::ValueId id) const { return values_[id.index]; }
   [[nodiscard]] const std::vector<ir::Value>& all() const { return values_; }
+
+  /// The temporaries that start out in a trap register.
+  std::map<ir::ValueId, ir::Location> in_trap_registers;
 
 private:
   ir::LabelMap<ir::ValueId> ids_;
