@@ -11,7 +11,7 @@ struct MoveCounts {
   uint64_t forced_moves = 0;    ///< Those that the input asks for, to or from exec or across files.
   uint64_t avoidable_moves = 0; ///< The difference of the two.
   uint64_t const_dwords = 0;    ///< Constants put into registers.
-  uint64_t other_moved_dwords = 0; ///< By input copies that stand for something else: see the docs.
+  uint64_t other_moved_dwords = 0; ///< By the copies that the caller sets apart.
   uint64_t spills = 0;             ///< Dwords stored to slots and lanes.
   uint64_t reloads = 0;            ///< Dwords loaded from them.
   uint64_t vcc_preferences = 0;    ///< Results that prefer vcc.
@@ -21,6 +21,8 @@ struct MoveCounts {
 };
 
 /// `assigned` must have passed `Checker::check` against `input`.
-MoveCounts count_moves(const ir::Program& input, const ir::Program& assigned);
+/// `other_copies` are the ids of input copies that count in `other_moved_dwords` instead.
+MoveCounts count_moves(const ir::Program& input, const ir::Program& assigned,
+                       std::span<const ir::StableId> other_copies = {});
 
 } // namespace regproof::verifier

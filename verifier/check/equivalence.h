@@ -1,0 +1,84 @@
+#pragma once
+
+#include "verifier/check/evaluation.h"
+
+#include <unordered_set>
+
+namespace regproof::verifier::checking {
+
+/// A claim that `size` bytes of the output are those of the input, wherever both are defined.
+struct Claim {
+  Byte wanted;
+  Byte found;
+  Byte source; ///< What the location held at `edge`, before any alias was followed.
+  uint8_t size = ir::kDwordBytes;
+  uint8_t operand = 0; ///< These two say which byte of the reading it serves.
+  uint8_t byte = 0;
+  /// The last edge that the proof crossed, if any.
+  Node from = kNone;
+  Node to = kNone;
+};
+
+struct Mismatch {
+  enum class Cause : uint8_t {
+    different,
+    not_boolean, ///< It went through scc.
+    left_behind, ///< A scalar was taken on the wrong side of a divergent loop exit.
+  };
+  Claim claim;
+  Cause cause = Cause::different;
+};
+
+/// Decides readings on all paths at once. Two words are equal if they are the same word, or if the
+/// later one is a merge and the claim holds on each of its edges. A claim that comes round a loop
+/// to itself is assumed, which gives the greatest fixpoint.
+class Equivalence {
+public:
+  void reset(Pairing& pairing, Evaluation& evaluation);
+  std::optional<Mismatch> check(const Reading& reading);
+  /// Whether one byte is provably another.
+  bool equal(Byte wanted, Byte found);
+
+private:
+  /// Something that was assumed, and is forgotten if the proof around it fails.
+  struct Assumption {
+    Word merge; ///< `kNone` if it is in the set, under `key`.
+    uint64_t key;
+  };
+
+  template <class AddClaims> bool attempt(AddClaims add_claims);
+  void add(const Claim& claim);
+  void add_operand(const Claim& like, uint32_t wanted, uint32_t found, unsigned size);
+  bool match_operands(uint32_t model, uint32_t wanted, uint32_t found, const Claim* outer);
+  bool looks_equal(Word wanted, Word found);
+
+  bool step(Claim claim);
+  bool fail(const Claim& claim, Mismatch::Cause cause = Mismatch::Cause::different);
+  void split(const Claim& claim);
+  bool assume(const Claim& claim, Word merge, Word partner);
+  bool expand(const Claim& claim, bool wanted, bool found);
+  bool step_merge(const Claim& claim);
+  bool step_truth(const Claim& claim);
+  bool step_samples(const Claim& claim);
+  bool step_computed(const Claim& claim);
+  bool step_leaves(const Claim& claim);
+  bool is_undefined(const Claim& claim);
+  bool available(Word word, Node node);
+  bool outlives_loop(Word scalar, Node inside, Node outside);
+
+  Pairing* pairing_ = nullptr;
+  const ir::Program* input_ = nullptr;
+  const InputSide* input_side_ = nullptr;
+  Words* words_ = nullptr;
+
+  std::vector<Claim> claims_;
+  std::vector<Assumption> assumptions_;
+  std::unordered_set<uint64_t> assumed_;
+  std::unordered_set<uint64_t> unequal_computations_;
+  std::vector<Word> stack_;
+  std::vector<bool> divergent_exit_; ///< For each loop header; empty until first needed.
+  unsigned depth_ = 0;
+  Mismatch mismatch_;
+};
+
+} // namespace regproof::verifier::checking

@@ -1,0 +1,405 @@
+#include "verifier/check/evaluation.h"
+
+#include "alloc/ir/pieces.h"
+#include "verifier/check/report.h"
+
+namespace regproof::verifier::checking {
+namespace {
+
+using ir::Bank;
+using ir::dwords_for;
+using ir::Graph;
+using ir::kDwordBytes;
+using ir::Opcode;
+
+/// The bytes of one dword that lie in `[first, end)`, which counts from that dword's start.
+unsigned byte_mask(int first, int end) {
+  const auto below = [](int byte) { return (1U << std::clamp(byte, 0, int{kDwordBytes})) - 1; };
+  return below(end) & ~below(first);
+}
+
+} // namespace
+
+std::optional<Finding> Evaluation::run(Pairing& pairing, const Footprint& footprint,
+                                       const Inquiry* inquiry) {
+  pairing_ = &pairing;
+  input_ = &pairing.input();
+  output_ = &pairing.output();
+  inquiry_ = inquiry;
+  mask_dwords_ = dwords_for(input_->header.target.mask_bytes());
+  words_.reset();
+  storage_.reset(pairing, footprint, words_, inquiry != nullptr);
+  input_side_.reset(pairing, words_, storage_);
+  sequence_.begin(input_->header.target);
+  virtual_registers_.assign(
+      output_->header.stage == ir::Stage::rewritten ? output_->values.size() : 0, kNone);
+  readings_.clear();
+  snapshot_.clear();
+  finding_.reset();
+  for (const Node node : pairing.graph(Graph::linear).order()) {
+    run_node(node);
+  }
+  storage_.bind();
+  return std::move(finding_);
+}
+
+void Evaluation::run_node(Node node) {
+  const Site& site = pairing_->site(node);
+  node_ = node;
+  per_lane_ = site.starts_per_lane;
+  lanes_ended_ = false;
+  last_required_ = {};
+  storage_.enter(node);
+  for (unsigned dword = 0; node == 0 && dword < 2; ++dword) {
+    const Word initial = words_.add({kNone, Part::pack(0, dword), 0, WordKind::result});
+    storage_.store(Storage::kInputExec + dword, initial);
+    storage_.store(Storage::kOutputExec + dword, initial);
+  }
+  input_side_.enter(node);
+  start_gap();
+  if (site.output) {
+    for (const ir::Instruction& instruction : output_->body(site.output)) {
+      run_instruction(instruction);
+    }
+  } else {
+    const ir::BlockId to(pairing_->graph(Graph::linear).successors(node)[0].to);
+    if (per_lane_ && (*output_)[site.output_origin].logical.size() == 2) {
+      run_phis(site.output_origin, to, Graph::logical);
+    }
+    input_side_.feed_phis(Graph::logical);
+    run_phis(site.output_origin, to, Graph::linear);
+  }
+  input_side_.feed_phis(Graph::linear);
+  take_snapshot(kNone);
+  storage_.leave();
+}
+
+void Evaluation::take_snapshot(uint32_t instruction) {
+  if (inquiry_ == nullptr || inquiry_->point.node != node_ ||
+      inquiry_->point.instruction != instruction) {
+    return;
+  }
+  for (const Key key : inquiry_->keys) {
+    snapshot_.push_back(storage_.holds_cell(key) ? storage_.load(key) : Words::kUnwritten);
+  }
+}
+
+void Evaluation::run_instruction(const ir::Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  if (is_machine(opcode)) {
+    run_machine(instruction);
+    return;
+  }
+  if (!sequence_.empty()) {
+    end_sequence();
+  }
+  if (is_copy_like(opcode)) {
+    if (opcode != Opcode::phi) {
+      run_copy(instruction);
+    }
+    return;
+  }
+  if (!lanes_ended_ && (opcode == Opcode::lanes_end || is_terminator(opcode))) {
+    end_lanes();
+  }
+  const ir::BlockId block = pairing_->site(node_).output;
+  if (opcode == Opcode::jump) {
+    run_phis(block, (*output_)[block].linear.blocks[0], Graph::linear);
+  }
+  const uint32_t index = output_->index_of(instruction);
+  take_snapshot(index);
+  const uint32_t model = pairing_->model(index);
+  if (model == kNone) {
+    for (const ir::Result& scratch : output_->results(instruction)) {
+      write_result(scratch, scratch.bank, kNone, kDwordBytes, index);
+    }
+  } else if (input_->instructions[model].pure) {
+    run_pure(instruction, input_->instructions[model]);
+  } else {
+    run_anchor(instruction, input_->instructions[model]);
+  }
+}
+
+Evaluation::Place Evaluation::place_of(const ir::Access& access, Bank bank) {
+  if (access.at || !access.value) {
+    return {access.at, bank, 0, access.at.byte_in_dword()};
+  }
+  Key& first = virtual_registers_[access.value.index];
+  if (first == kNone) {
+    first =
+        storage_.add_cells(dwords_for((*output_)[access.value].size), graph_of(bank), access.value);
+  }
+  return {{}, bank, first + access.bytes.offset / kDwordBytes, access.bytes.offset % kDwordBytes};
+}
+
+Word Evaluation::fetch(const ir::Operand& operand, const Place& place, unsigned from, unsigned to,
+                       unsigned count, bool as_lane) {
+  if (operand.is_undef()) {
+    return words_.junk(Junk::undef, kNone);
+  }
+  return words_.gather(
+      [&](unsigned dword) {
+        if (operand.is_constant()) {
+          return constant_word(words_, operand, dword);
+        }
+        const Word word = storage_.load(key_of(place, dword));
+        return as_lane && place.bank != Bank::vector ? sample(words_, word, node_) : word;
+      },
+      place.offset + from, to, count);
+}
+
+void Evaluation::require_per_lane(uint32_t instruction) {
+  if (per_lane_ || finding_) {
+    return;
+  }
+  const bool machine = is_machine(output_->instructions[instruction].opcode);
+  finding_ = make_finding(machine ? Rule::copy : Rule::flow, "outside-lanes", "",
+                          "vector data is touched outside per-lane code, where exec need not hold "
+                          "the lanes that own it");
+  blame_output(*finding_, *output_, instruction);
+}
+
+Evaluation::Exec Evaluation::load_exec(Key first) {
+  return {storage_.load(first), mask_dwords_ == 2 ? storage_.load(first + 1) : Words::kZero};
+}
+
+void Evaluation::start_gap() {
+  if (input_side_.gap_is_empty()) {
+    gap_exec_writes_ = input_side_.run_to_anchor();
+    return;
+  }
+  gap_wanted_exec_ = load_exec(Storage::kInputExec);
+  gap_found_exec_ = load_exec(Storage::kOutputExec);
+  gap_exec_writes_ = input_side_.run_to_anchor();
+}
+
+void Evaluation::require_exec(const Exec& wanted, uint32_t instruction) {
+  const std::array pair{wanted, load_exec(Storage::kOutputExec)};
+  if (pair[0] == pair[1] || pair == last_required_) {
+    return;
+  }
+  last_required_ = pair;
+  const auto first = static_cast<uint32_t>(words_.operands.size());
+  words_.operands.insert(words_.operands.end(), {pair[0][0], pair[0][1], pair[1][0], pair[1][1]});
+  readings_.push_back({instruction, kNone, first, first + 2, node_});
+}
+
+/// For vector work that is no anchor. If the input's gap changes exec once, the work belongs on the
+/// side of that change where the output has put it.
+void Evaluation::require_lanes(uint32_t instruction) {
+  if (gap_exec_writes_ == 1 && load_exec(Storage::kOutputExec) == gap_found_exec_) {
+    require_exec(gap_wanted_exec_, instruction);
+  } else if (gap_exec_writes_ <= 1) {
+    require_exec(load_exec(Storage::kInputExec), instruction);
+  }
+}
+
+void Evaluation::read_operands(const ir::Instruction& kept, const ir::Instruction& model,
+                               bool as_lane) {
+  const ir::Operand* wanted = input_->operands(model).data();
+  for (const ir::Operand& operand : output_->operands(kept)) {
+    // A bare VGPR does not say whether it is linear. Where the input reads nothing, any bank will
+    // do.
+    const Bank bank = operand.at.space() == ir::Space::vgpr && wanted->bank == Bank::linear
+                          ? Bank::linear
+                          : operand.bank;
+    if (!per_lane_ && bank == Bank::vector && operand.is_storage() && !wanted->is_undef()) {
+      require_per_lane(output_->index_of(kept));
+    }
+    ++wanted;
+    const Place place = place_of(operand, bank);
+    for (unsigned byte = 0; byte < operand.size(); byte += kDwordBytes) {
+      words_.operands.push_back(
+          fetch(operand, place, byte, 0, std::min(operand.size() - byte, kDwordBytes), as_lane));
+    }
+  }
+}
+
+/// `first` is the first word of the result, or `kNone` for a clobber.
+void Evaluation::write_result(const ir::Access& access, Bank bank, Word first, unsigned granule,
+                              uint32_t instruction) {
+  const Place place = place_of(access, bank);
+  const unsigned size = access.size();
+  if (first != kNone && place.offset == 0 && size % kDwordBytes == 0) {
+    for (unsigned dword = 0; dword < size / kDwordBytes; ++dword) {
+      storage_.write(key_of(place, dword), first + dword, Storage::kWhole, instruction);
+    }
+    return;
+  }
+  const Extent destroyed =
+      destroyed_by({ir::Space::vgpr, place.offset}, size, place.at ? granule : 1);
+  for (unsigned dword = 0; dword < dwords_for(place.offset + size); ++dword) {
+    const auto mask_of = [start = static_cast<int>(dword * kDwordBytes)](unsigned from,
+                                                                         unsigned count) {
+      return byte_mask(static_cast<int>(from) - start, static_cast<int>(from + count) - start);
+    };
+    const unsigned own = mask_of(place.offset, size);
+    const unsigned all = mask_of(destroyed.at.byte(), destroyed.size);
+    std::array<Byte, kDwordBytes> bytes;
+    for (unsigned i = 0; i < kDwordBytes; ++i) {
+      bytes[i] = first != kNone && (own >> i & 1) != 0
+                     ? Byte(first, dword * kDwordBytes + i - place.offset)
+                     : Byte(words_.junk(Junk::clobber, instruction), i);
+    }
+    storage_.write(key_of(place, dword), words_.mix(bytes), all, instruction);
+  }
+}
+
+void Evaluation::run_anchor(const ir::Instruction& kept, const ir::Instruction& model) {
+  const uint32_t index = output_->index_of(kept);
+  // Before a jump, the copy for an exec phi has run in the output but not in the input.
+  if (model.opcode != Opcode::jump) {
+    require_exec(load_exec(Storage::kInputExec), index);
+  }
+  if (model.operand_count != 0) {
+    std::vector<Word>& rows = words_.operands;
+    const auto wanted = static_cast<uint32_t>(rows.size());
+    input_side_.read_operands(model, false);
+    const auto found = static_cast<uint32_t>(rows.size());
+    read_operands(kept, model, false);
+    if (std::equal(rows.begin() + wanted, rows.begin() + found, rows.begin() + found)) {
+      rows.resize(wanted);
+    } else {
+      readings_.push_back({index, input_->index_of(model), wanted, found, node_});
+    }
+  }
+  for (unsigned i = 0; storage_.tracks_waves() && i < model.operand_count; ++i) {
+    const ir::Operand& wanted = input_->operands(model)[i];
+    const ir::Operand& operand = output_->operands(kept)[i];
+    if (wanted.update && wanted.value) {
+      const Word first = input_side_.define(model, wanted, model.result_count + i);
+      if (operand.is_storage()) {
+        write_result(operand, Bank::linear, first, kDwordBytes, index);
+      }
+    }
+  }
+  for (unsigned i = 0; i < model.result_count; ++i) {
+    const ir::Result& wanted = input_->results(model)[i];
+    const Word first =
+        wanted.value || is_exec(wanted.at) ? input_side_.define(model, wanted, i) : kNone;
+    write_result(output_->results(kept)[i], wanted.bank, first,
+                 input_->result_placement(model, kept.chosen_form, i).granule, index);
+  }
+  if (is_marker(model.opcode)) {
+    per_lane_ = model.opcode == Opcode::lanes_begin && storage_.in_logical_node();
+  }
+  if (!is_terminator(model.opcode)) {
+    start_gap();
+  }
+}
+
+void Evaluation::run_pure(const ir::Instruction& kept, const ir::Instruction& model) {
+  const uint32_t index = output_->index_of(kept);
+  const bool as_lane = has_vector_result(*input_, model);
+  if (as_lane) {
+    require_per_lane(index);
+    require_lanes(index);
+  }
+  const auto computation = static_cast<uint32_t>(words_.computations.size());
+  const auto found = static_cast<uint32_t>(words_.operands.size());
+  words_.computations.push_back({input_->index_of(model), found, static_cast<bool>(kept.id)});
+  read_operands(kept, model, as_lane);
+  if (kept.id) {
+    readings_.push_back({index, input_->index_of(model), kNone, found, node_});
+  }
+  for (unsigned i = 0; i < model.result_count; ++i) {
+    const ir::Result& wanted = input_->results(model)[i];
+    const Word first = wanted.value ? words_.size() : kNone;
+    for (unsigned dword = 0; wanted.value && dword < dwords_for(wanted.size()); ++dword) {
+      words_.add({computation, Part::pack(i, dword), node_, WordKind::computed,
+                  graph_of(wanted.bank), (*input_)[wanted.value].boolean});
+    }
+    write_result(output_->results(kept)[i], wanted.bank, first,
+                 input_->result_placement(model, kept.chosen_form, i).granule, index);
+  }
+}
+
+void Evaluation::plan_piece(const ir::Result& result, unsigned result_byte,
+                            const ir::Operand& operand, unsigned operand_byte, unsigned size,
+                            uint32_t instruction) {
+  const bool vector = result.bank == Bank::vector;
+  if (vector) {
+    require_per_lane(instruction);
+  }
+  const bool stays = operand.at && operand.at + operand_byte == result.at + result_byte;
+  if (stays || (operand.is_undef() && is_exec(result.at))) {
+    return;
+  }
+  if (vector) {
+    require_lanes(instruction);
+  }
+  const Place from = place_of(operand, operand.bank);
+  const Place to = place_of(result, result.bank);
+  for (unsigned done = 0; done < size;) {
+    const unsigned byte = to.offset + result_byte + done;
+    const unsigned offset = byte % kDwordBytes;
+    const unsigned count = std::min(size - done, kDwordBytes - offset);
+    Word word = fetch(operand, from, operand_byte + done, offset, count, vector);
+    if (to.at && (to.at + result_byte + done).dword() == ir::kScc.dword() &&
+        to.at.space() == ir::Space::sgpr) {
+      word = truth(words_, word, node_);
+    }
+    writes_.push_back(
+        {key_of(to, byte / kDwordBytes), word, ((1U << count) - 1) << offset, instruction});
+    done += count;
+  }
+}
+
+void Evaluation::perform_writes() {
+  for (const Write& write : writes_) {
+    storage_.write(write.key, write.word, write.mask, write.instruction);
+  }
+  writes_.clear();
+}
+
+void Evaluation::run_copy(const ir::Instruction& copy) {
+  const uint32_t index = output_->index_of(copy);
+  const auto results = output_->results(copy);
+  const auto operands = output_->operands(copy);
+  take_snapshot(index);
+  if (copy.opcode == Opcode::spill || copy.opcode == Opcode::reload) {
+    // Memory is written and read in whole dwords.
+    for (const ir::Result& result : results) {
+      const Place place = place_of(result, result.bank);
+      for (unsigned dword = 0; result.at && dword < dwords_for(place.offset + result.size());
+           ++dword) {
+        if (place.offset != 0 || result.size() < (dword + 1) * kDwordBytes) {
+          writes_.push_back(
+              {key_of(place, dword), words_.junk(Junk::clobber, index), Storage::kWhole, index});
+        }
+      }
+    }
+  }
+  for_each_piece(*output_, copy, [&](const ir::Piece& piece) {
+    plan_piece(results[piece.result], piece.result_byte, operands[piece.operand],
+               piece.operand_byte, piece.size, index);
+  });
+  perform_writes();
+}
+
+void Evaluation::run_phis(ir::BlockId from, ir::BlockId to, Graph graph) {
+  const ir::Instruction* phi = output_->body(to).data();
+  if (phi->opcode != Opcode::phi) {
+    return;
+  }
+  const uint32_t position = output_->predecessor_index(to, graph, from);
+  for (; phi->opcode == Opcode::phi; ++phi) {
+    const ir::Result& result = output_->results(*phi)[0];
+    if (graph_of(result.bank) == graph) {
+      plan_piece(result, 0, output_->operands(*phi)[position], 0, result.size(),
+                 output_->index_of(*phi));
+    }
+  }
+  perform_writes();
+}
+
+void Evaluation::end_lanes() {
+  lanes_ended_ = true;
+  const ir::BlockId block = pairing_->site(node_).output;
+  if (const ir::Successors& next = (*output_)[block].logical; next.size() == 1) {
+    run_phis(block, next.blocks[0], Graph::logical);
+  }
+  input_side_.feed_phis(Graph::logical);
+}
+
+} // namespace regproof::verifier::checking

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "verifier/check/storage.h"
+
+#include <algorithm>
+
+namespace regproof::verifier::checking {
+
+/// The scalar `word` as a lane takes it in `node`. The lane keeps it while it sleeps, whatever the
+/// wave does to the scalar meanwhile.
+inline Word sample(Words& words, Word word, Node node) {
+  return words[word].kind == WordKind::constant
+             ? word
+             : words.add({word, 0, node, WordKind::sample, ir::Graph::logical});
+}
+
+/// What scc makes of `word`.
+inline Word truth(Words& words, Word word, Node node) {
+  return words[word].kind == WordKind::constant
+             ? words.constant(words[word].first != 0 ? 1 : 0)
+             : words.add({word, 0, node, WordKind::truth, ir::Graph::linear, true});
+}
+
+inline Word constant_word(Words& words, const ir::Operand& operand, unsigned dword) {
+  return words.constant(static_cast<uint32_t>(operand.constant >> (32 * dword)));
+}
+
+inline bool has_vector_result(const ir::Program& program, const ir::Instruction& instruction) {
+  const auto results = program.results(instruction);
+  return std::ranges::find(results, ir::Bank::vector, &ir::Result::bank) != results.end();
+}
+
+/// Gives each dword of the input a word. Values are SSA already, and need no storage; exec and the
+/// values that are updated in place have cells.
+class InputSide {
+public:
+  void reset(const Pairing& pairing, Words& words, Storage& storage);
+  void enter(Node node);
+
+  [[nodiscard]] bool gap_is_empty() const { return next_ == nullptr || is_anchor(*next_); }
+  /// Runs the copies and pure instructions before the next anchor, and returns how many wrote exec.
+  unsigned run_to_anchor();
+  /// Adds the words that an instruction reads to the table's operands.
+  void read_operands(const ir::Instruction& instruction, bool as_lane);
+  /// Makes the anchor's result or updated operand; returns the first of its words.
+  Word define(const ir::Instruction& anchor, const ir::Access& access, unsigned position);
+  /// Gives the phis of the node's successors their operands.
+  void feed_phis(ir::Graph graph);
+
+  /// The computation that a pure instruction has made.
+  [[nodiscard]] uint32_t computation_of(uint32_t pure) const { return computations_[pure]; }
+  /// The value that has this word, if any, and which of its dwords it is.
+  [[nodiscard]] std::optional<std::pair<ir::ValueId, unsigned>> value_of(Word word) const;
+
+private:
+  Word word_of(const ir::Operand& operand, unsigned dword);
+  Word fetch(const ir::Operand& operand, unsigned from, unsigned to, unsigned count, bool as_lane);
+  Word first_word(const ir::Access& access);
+  void store_if_state(const ir::Access& access, Word first);
+  void make_phis(ir::BlockId block, Node node);
+  bool run_copy(const ir::Instruction& copy);
+  void run_pure(const ir::Instruction& pure);
+
+  const Pairing* pairing_ = nullptr;
+  const ir::Program* input_ = nullptr;
+  Words* words_ = nullptr;
+  Storage* storage_ = nullptr;
+  Node node_ = 0;
+  const ir::Instruction* next_ = nullptr;
+
+  std::vector<Word> first_words_;      ///< For each value, and one more for the end.
+  std::vector<Key> cells_;             ///< For each value, if any is updated in place.
+  std::vector<uint32_t> computations_; ///< For each instruction: see `computation_of`.
+  std::vector<Word> phi_words_;        ///< For each instruction: the first word of a phi.
+  std::vector<Word> pending_;
+};
+
+} // namespace regproof::verifier::checking

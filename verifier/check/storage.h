@@ -1,0 +1,134 @@
+#pragma once
+
+#include "verifier/check/binder.h"
+#include "verifier/check/placement.h"
+#include "verifier/check/sleep.h"
+
+namespace regproof::verifier::checking {
+
+/// Names a cell: one dword of storage, as one graph sees it. A VGPR is two cells. One is what a
+/// lane finds there, along the logical graph; the other is all lanes at once, along the linear one.
+using Key = uint32_t;
+
+/// One write to a cell of the output. Writes are recorded only to explain a failure.
+struct TracedWrite {
+  uint32_t instruction;
+  Node node;
+  Key key;
+  Word before;
+  Word after;
+  unsigned mask;
+};
+
+/// The contents of all storage while one node after another is evaluated, each on its own. What a
+/// node finds at its start is a placeholder until `bind`.
+class Storage {
+public:
+  static constexpr unsigned kWhole = 0xF;
+  static constexpr Key kOutputExec = ir::kExec.dword();
+  static constexpr Key kInputExec = 4 * ir::kMaxVgprs;
+
+  void reset(Pairing& pairing, const Footprint& footprint, Words& words, bool traced);
+  void enter(Node node);
+  void leave();
+  void bind();
+
+  /// The cell of the dword that holds `at`, for data of that bank.
+  Key key(ir::Location at, ir::Bank bank) {
+    switch (at.space()) {
+    case ir::Space::sgpr:
+      return at.dword();
+    case ir::Space::vgpr:
+      return (bank == ir::Bank::linear ? kWave : kLane) + at.dword();
+    case ir::Space::agpr:
+      return kAgpr + at.dword();
+    default:
+      return memory_key(at);
+    }
+  }
+  /// Adds cells in a row, for a virtual register or for a value that the input updates in place.
+  Key add_cells(unsigned count, ir::Graph graph, ir::ValueId virtual_register);
+
+  Word load(Key key) {
+    return cells_[key].loaded_in == stamp_ ? cells_[key].word : load_entry(key);
+  }
+  /// Changes one cell, with no effect on the other cells of its register and no trace.
+  void store(Key key, Word word);
+  /// Like `store`, for the bytes of `mask`, on behalf of an output instruction.
+  void put(Key key, Word word, unsigned mask, uint32_t instruction);
+  /// Like `put`, and destroys what the other cells of the same register held.
+  void write(Key key, Word word, unsigned mask, uint32_t instruction) {
+    put(key, word, mask, instruction);
+    if (tracks_waves_) {
+      spoil_other_views(key, instruction);
+    }
+  }
+  void spoil_lanes(unsigned vgpr, uint32_t instruction);
+  /// Records a write that may reach lanes which sleep.
+  void disturb_sleepers(unsigned vgpr, uint32_t instruction) {
+    sleep_.note_write(node_, vgpr, instruction);
+  }
+
+  /// Whether anything lives in all lanes of a VGPR, or in a spill lane.
+  [[nodiscard]] bool tracks_waves() const { return tracks_waves_; }
+  [[nodiscard]] bool holds_cell(Key key) const { return key < cells_.size(); }
+  [[nodiscard]] bool in_logical_node() const { return logical_; }
+
+  [[nodiscard]] std::span<const TracedWrite> trace() const { return trace_; }
+  /// Every cell that has been touched.
+  [[nodiscard]] std::span<const Key> used() const { return used_; }
+  /// A cell of the output is at a location, or is a dword of a virtual register.
+  struct Owner {
+    ir::Location at;
+    ir::ValueId virtual_register;
+    ir::Graph graph = ir::Graph::linear;
+  };
+  [[nodiscard]] Owner owner(Key key) const;
+
+private:
+  static constexpr Key kLane = ir::kMaxVgprs;
+  static constexpr Key kWave = 2 * ir::kMaxVgprs;
+  static constexpr Key kAgpr = 3 * ir::kMaxVgprs;
+  static constexpr Key kFirstAdded = kInputExec + 2;
+
+  struct Cell {
+    Word word = 0;
+    uint32_t loaded_in = 0; ///< These two hold the stamp of the last node that did so.
+    uint32_t stored_in = 0;
+    uint32_t number = kNone; ///< In the binder of its graph.
+  };
+
+  Key memory_key(ir::Location at);
+  [[nodiscard]] ir::Graph graph_of_key(Key key) const {
+    if (key >= kFirstAdded) {
+      return added_[key - kFirstAdded].graph;
+    }
+    return (key / ir::kMaxVgprs & 1) != 0 ? ir::Graph::logical : ir::Graph::linear;
+  }
+  Binder* binder_for(Key key);
+  Word load_entry(Key key);
+  void spoil_other_views(Key key, uint32_t instruction);
+  void find_losses(Node node, std::span<const uint32_t> cells, std::vector<Binder::Loss>& losses);
+
+  Pairing* pairing_ = nullptr;
+  const Footprint* footprint_ = nullptr;
+  Words* words_ = nullptr;
+  bool traced_ = false;
+  bool tracks_waves_ = false;
+  Node node_ = 0;
+  uint32_t stamp_ = 0;
+  bool logical_ = false;
+
+  std::vector<Cell> cells_;
+  std::vector<Owner> added_;
+  std::unordered_map<uint64_t, Key> memory_;
+  std::vector<Key> used_;
+  std::vector<Key> stored_;
+  std::vector<Key> logical_keys_; ///< By number in the logical binder.
+  std::array<uint32_t, ir::kMaxVgprs> lanes_spoilt_in_{};
+  std::array<Binder, 2> binders_;
+  Sleep sleep_;
+  std::vector<TracedWrite> trace_;
+};
+
+} // namespace regproof::verifier::checking
