@@ -49,8 +49,8 @@ struct Checker::Parts {
     }
     const auto& [reading, mismatch] = *failure;
     Evaluation::Inquiry inquiry;
-    inquiry.point = mismatch.claim.from != kNone ? Point{mismatch.claim.from}
-                                                 : Point{reading.node, reading.instruction};
+    inquiry.point = mismatch.claim.point != kNone ? Point{mismatch.claim.point}
+                                                  : Point{reading.node, reading.instruction};
     for (const Key key : evaluation.storage().used()) {
       const Storage::Owner owner = evaluation.storage().owner(key);
       if ((owner.at || owner.virtual_register) && inquiry.keys.size() < kMostCellsInquired) {

@@ -85,7 +85,7 @@ std::optional<Mismatch> Equivalence::check(const Reading& reading) {
 
 bool Equivalence::equal(Byte wanted, Byte found) {
   return attempt([&] {
-    add({wanted, found, found, 1});
+    add({wanted, found, wanted, found, 1});
     return true;
   });
 }
@@ -107,6 +107,7 @@ void Equivalence::add_operand(const Claim& like, uint32_t wanted, uint32_t found
     claim.wanted = Byte(words_->operands[wanted++], 0);
     claim.found = Byte(words_->operands[found++], 0);
     claim.size = static_cast<uint8_t>(std::min(size - byte, kDwordBytes));
+    claim.goal = claim.wanted;
     claim.source = claim.found;
     claim.byte = static_cast<uint8_t>(byte);
     add(claim);
@@ -183,6 +184,7 @@ void Equivalence::split(const Claim& claim) {
     Claim part = claim;
     part.wanted = words_->resolve(claim.wanted + i);
     part.found = words_->resolve(claim.found + i);
+    part.goal = claim.goal + i;
     part.source = claim.source + i;
     part.size = 1;
     part.byte = static_cast<uint8_t>(claim.byte + i);
@@ -243,6 +245,7 @@ bool Equivalence::step_truth(const Claim& claim) {
   Claim whole = claim;
   whole.found = Byte((*words_)[claim.found.word()].first, 0);
   whole.size = kDwordBytes;
+  whole.goal = Byte(claim.goal.word(), 0);
   whole.source = Byte(claim.source.word(), 0);
   if (wanted.kind == WordKind::constant) {
     const uint32_t bits = bytes_of(wanted.first, claim.wanted.index(), claim.size);
@@ -306,6 +309,8 @@ bool Equivalence::expand(const Claim& claim, bool wanted, bool found) {
     }
     if (found) {
       next.source = next.found = operand(claim.found, edge);
+      next.goal = next.wanted;
+      next.point = next.from;
     }
     add(next);
   }

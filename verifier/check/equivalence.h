@@ -10,13 +10,17 @@ namespace regproof::verifier::checking {
 struct Claim {
   Byte wanted;
   Byte found;
-  Byte source; ///< What the location held at `edge`, before any alias was followed.
+  /// For reports: what was wanted and found at the end of `point`, or else at the reading, before
+  /// any alias was followed.
+  Byte goal;
+  Byte source;
   uint8_t size = ir::kDwordBytes;
   uint8_t operand = 0; ///< These two say which byte of the reading it serves.
   uint8_t byte = 0;
   /// The last edge that the proof crossed, if any.
   Node from = kNone;
   Node to = kNone;
+  Node point = kNone;
 };
 
 struct Mismatch {

@@ -66,8 +66,10 @@ void Evaluation::run_node(Node node) {
     if (per_lane_ && (*output_)[site.output_origin].logical.size() == 2) {
       run_phis(site.output_origin, to, Graph::logical);
     }
-    input_side_.feed_phis(Graph::logical);
     run_phis(site.output_origin, to, Graph::linear);
+  }
+  if (!site.output || (*output_)[site.output].logical.size() == 2) {
+    input_side_.feed_phis(Graph::logical);
   }
   input_side_.feed_phis(Graph::linear);
   take_snapshot(kNone);
@@ -318,14 +320,12 @@ void Evaluation::plan_piece(const ir::Result& result, unsigned result_byte,
                             const ir::Operand& operand, unsigned operand_byte, unsigned size,
                             uint32_t instruction) {
   const bool vector = result.bank == Bank::vector;
-  if (vector) {
-    require_per_lane(instruction);
-  }
   const bool stays = operand.at && operand.at + operand_byte == result.at + result_byte;
   if (stays || (operand.is_undef() && is_exec(result.at))) {
     return;
   }
-  if (vector) {
+  if (vector && !operand.is_undef()) {
+    require_per_lane(instruction);
     require_lanes(instruction);
   }
   const Place from = place_of(operand, operand.bank);
@@ -398,8 +398,8 @@ void Evaluation::end_lanes() {
   const ir::BlockId block = pairing_->site(node_).output;
   if (const ir::Successors& next = (*output_)[block].logical; next.size() == 1) {
     run_phis(block, next.blocks[0], Graph::logical);
+    input_side_.feed_phis(Graph::logical);
   }
-  input_side_.feed_phis(Graph::logical);
 }
 
 } // namespace regproof::verifier::checking

@@ -102,9 +102,9 @@ private:
   }
 
   bool holds_wanted(Byte byte) {
-    const Byte scalar = root(claim_.wanted);
-    return equivalence_.equal(claim_.wanted, byte) ||
-           (scalar != claim_.wanted && equivalence_.equal(scalar, byte));
+    const Byte scalar = root(claim_.goal);
+    return equivalence_.equal(claim_.goal, byte) ||
+           (scalar != claim_.goal && equivalence_.equal(scalar, byte));
   }
 
   /// Whether it holds the wanted byte on some path.
@@ -131,7 +131,7 @@ private:
   }
 
   [[nodiscard]] bool wants_constant() {
-    return words_[root(claim_.wanted).word()].kind == WordKind::constant;
+    return words_[root(claim_.goal).word()].kind == WordKind::constant;
   }
 
   std::string find_holder() {
@@ -154,7 +154,7 @@ private:
     };
     // A constant has no last copy, but a register that was loaded with one can be overwritten.
     const auto found = std::ranges::find_if(hops_, [&](const Hop& hop) {
-      const bool whole = words_.resolve(hop.write->before) == words_.resolve(claim_.wanted.word());
+      const bool whole = words_.resolve(hop.write->before) == words_.resolve(claim_.goal.word());
       return (!wants_constant() || whole) && destroys(hop);
     });
     if (found != hops_.end() || wants_constant()) {
@@ -173,7 +173,7 @@ private:
       ++searched;
       for (unsigned byte = 0; byte < kDwordBytes; ++byte) {
         if ((write->mask >> byte & 1) != 0 &&
-            root(Byte(write->before, byte)) == root(claim_.wanted) && destroys({&*write, byte})) {
+            root(Byte(write->before, byte)) == root(claim_.goal) && destroys({&*write, byte})) {
           return Hop{&*write, byte};
         }
       }
@@ -266,7 +266,7 @@ private:
                             fmt::format("a write to {} destroys the last copy of a live byte",
                                         print_cell(write.key, destroyer.byte)));
     add_line(finding, "destroyed by", quote(output_, write.instruction));
-    add_line(finding, "it held", describe(claim_.wanted));
+    add_line(finding, "it held", describe(claim_.goal));
     add_line(finding, "replaced with", describe(intruder));
     return finding;
   }
@@ -292,9 +292,10 @@ private:
           "a scalar reaches the lanes on the wrong side of a divergent loop exit, so those "
           "that left early get another trip's value");
     }
-    const std::string_view kind = junk               ? kJunkTexts[static_cast<size_t>(*junk)].kind
-                                  : wants_constant() ? "wrong-constant"
-                                                     : "wrong-value";
+    const std::string_view kind = junk ? kJunkTexts[static_cast<size_t>(*junk)].kind
+                                  : words_[root(claim_.wanted).word()].kind == WordKind::constant
+                                      ? "wrong-constant"
+                                      : "wrong-value";
     return start(Rule::flow, kind, culprit,
                  "an instruction reads another byte than the input reads there");
   }

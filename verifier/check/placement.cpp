@@ -354,8 +354,6 @@ private:
       const unsigned offset = at.byte_in_dword();
       if ((placement.offsets >> offset & 1) == 0) {
         clash(Rule::subdword, "offset", subject, "cannot start at byte", offset, " of a register");
-      } else if (ir::dwords_for(offset + model.size()) != ir::dwords_for(model.size())) {
-        fault(Rule::subdword, "straddle", subject, "touches more registers than its size needs");
       }
     }
     if (at.space() == Space::sgpr && (at + model.size()) > ir::kVcc) {

@@ -1,5 +1,7 @@
 #include "verifier/check/sequence.h"
 
+#include "alloc/ir/instruction.h"
+
 #include <algorithm>
 
 namespace regproof::verifier::checking {

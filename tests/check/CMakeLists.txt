@@ -1,0 +1,1 @@
+regproof_tests(check regproof_check)
