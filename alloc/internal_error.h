@@ -10,6 +10,12 @@ public:
   using std::logic_error::logic_error;
 };
 
+/// A copy on gfx7 needs a whole dead VGPR and has none. The allocator then sets one aside.
+class NoScratchVgpr : public InternalError {
+public:
+  using InternalError::InternalError;
+};
+
 /// `invariant` says what should hold, without numbers, so that it can serve as a signature.
 inline void require(bool holds, const char* invariant) {
   if (!holds) [[unlikely]] {
