@@ -294,7 +294,7 @@ private:
 
   void order_phi_operands() {
     auto sources = instructions_.phi_sources();
-    for (uint32_t block = 0; !sources.empty(); ++block) {
+    for (uint32_t block = 0; block < program_.blocks.size(); ++block) {
       for (const Instruction& phi : program_.body(BlockId(block))) {
         if (phi.opcode == Opcode::phi) {
           order_operands(BlockId(block), phi, sources.first(phi.operand_count));

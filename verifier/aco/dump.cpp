@@ -62,6 +62,25 @@ private:
                                               kInputHeading, kCaptureSettings));
 }
 
+void judge(const Listings& listings, const Temporaries& temporaries, Checker& checker,
+           CheckedShader& shader) {
+  Pairing pairing = pair_lines(listings);
+  if (pairing.mismatch) {
+    shader.findings.push_back(std::move(*pairing.mismatch));
+    return;
+  }
+  Allocation allocation =
+      import_allocation(listings, temporaries, pairing.origins, shader.warnings);
+  shader.output = std::move(allocation.output);
+  shader.findings = checker.check_output(shader.input, shader.output);
+  for (Finding& finding : shader.findings) {
+    if (finding.output_instruction) {
+      finding.message += "\n  " + quote(listings.after.lines[*finding.output_instruction]);
+    }
+  }
+  std::ranges::move(allocation.findings, std::back_inserter(shader.findings));
+}
+
 } // namespace
 
 bool is_dump(std::string_view text) {
@@ -136,26 +155,14 @@ CheckedShader check_shader(const ShaderText& text, ir::Target target, Checker& c
   CheckedShader shader;
   ShaderReader reader(text, shader);
   const Listing before = reader.read_input(target, Purpose::judge);
+  const Listing after = reader.read(kOutputHeading, "after");
+
+  const auto start = std::chrono::steady_clock::now();
   if (const Findings faults = checker.check_input(shader.input); !faults.empty()) {
     reader.refuse(faults[0].input_instruction, faults[0].message);
   }
-  const Listing after = reader.read(kOutputHeading, "after");
-  const Listings listings{before, after, shader.input};
-  Pairing pairing = pair_lines(listings);
-  if (pairing.mismatch) {
-    shader.findings.push_back(std::move(*pairing.mismatch));
-    return shader;
-  }
-  Allocation allocation =
-      import_allocation(listings, reader.temporaries(), pairing.origins, shader.warnings);
-  shader.output = std::move(allocation.output);
-  shader.findings = checker.check_output(shader.input, shader.output);
-  for (Finding& finding : shader.findings) {
-    if (finding.output_instruction) {
-      finding.message += "\n  " + quote(after.lines[*finding.output_instruction]);
-    }
-  }
-  std::ranges::move(allocation.findings, std::back_inserter(shader.findings));
+  judge({before, after, shader.input}, reader.temporaries(), checker, shader);
+  shader.check_time = std::chrono::steady_clock::now() - start;
   return shader;
 }
 

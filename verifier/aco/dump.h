@@ -4,6 +4,7 @@
 #include "alloc/ir/program.h"
 #include "verifier/check/check.h"
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,13 +44,16 @@ struct Shader {
 Shader read_shader(const ShaderText& text, ir::Target target);
 
 struct CheckedShader : Shader {
-  /// Mesa's allocation as an assigned program, linked and with positions.
+  /// Mesa's allocation as an assigned program, linked and with positions. It is empty if the one
+  /// finding is that the two programs have different instructions.
   ir::Program output;
-  /// Those of the checker, then one for each `wave64-overlap`.
+  /// Those of the checker, then faults of encoding, then one for each `wave64-overlap`.
   Findings findings;
+  std::chrono::nanoseconds check_time{}; ///< Without the reading of the text.
 };
 
-/// Judges Mesa's own allocation against its input.
+/// Judges Mesa's own allocation against its input. That input differs from `read_shader`'s: it
+/// asks nothing of an unknown opcode, and leaves the wave64 rule to `wave64-overlap`.
 CheckedShader check_shader(const ShaderText& text, ir::Target target, Checker& checker);
 
 /// The copies that stand for `p_wqm` and `p_as_uniform`, in rising order, which `count_moves` keeps

@@ -1,0 +1,10 @@
+option(REGPROOF_CAPTURE "Build aco-capture, which needs Vulkan and Mesa's driver for AMD" OFF)
+if(NOT REGPROOF_CAPTURE)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(Vulkan REQUIRED)
+add_executable(aco-capture driver.cpp main.cpp shader.cpp)
+target_include_directories(aco-capture PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(aco-capture PRIVATE CLI11::CLI11 fmt::fmt Vulkan::Vulkan)

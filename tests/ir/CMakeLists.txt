@@ -1,0 +1,1 @@
+regproof_tests(ir regproof_ir)
