@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace regproof::alloc {
+
+/// The paths that the allocator counts, so that a fuzzer can show that it reaches them.
+enum class Path : uint8_t {
+  propagate,
+  erase_identical,
+  erase_dead,
+  erase_undefined,
+  share_lanes,
+  rematerialise,
+  commute,
+  join_copy,
+  join_phi,
+  join_vector,
+  join_conflict,
+  other_form,
+  operand_copy,
+  literal_load,
+  eviction,
+  scc_eviction,
+  compaction,
+  padded_compaction,
+  entry_shuffle,
+  edge_move,
+  region_resize,
+  file_growth,
+  rewrite_abandoned,
+  scalar_spill,
+  vector_spill,
+  reload,
+  recompute,
+  memory_phi,
+};
+
+constexpr auto kPathNames = std::to_array<std::string_view>({
+    "propagate",     "erase_identical", "erase_dead",        "erase_undefined", "share_lanes",
+    "rematerialise", "commute",         "join_copy",         "join_phi",        "join_vector",
+    "join_conflict", "other_form",      "operand_copy",      "literal_load",    "eviction",
+    "scc_eviction",  "compaction",      "padded_compaction", "entry_shuffle",   "edge_move",
+    "region_resize", "file_growth",     "rewrite_abandoned", "scalar_spill",    "vector_spill",
+    "reload",        "recompute",       "memory_phi",
+});
+static_assert(kPathNames.size() == static_cast<size_t>(Path::memory_phi) + 1);
+
+struct PathCounters {
+  std::array<uint64_t, kPathNames.size()> counts{};
+
+  void count(Path path) { ++counts[static_cast<size_t>(path)]; }
+};
+
+} // namespace regproof::alloc

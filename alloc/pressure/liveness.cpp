@@ -1,0 +1,249 @@
+#include "alloc/pressure/liveness.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <utility>
+
+namespace regproof::alloc {
+namespace {
+
+/// A stamp holds a block and one flag; 0 belongs to no block.
+constexpr uint32_t stamp_of(BlockId block, bool flag) {
+  return 2 * (block.index + 1) + (flag ? 1 : 0);
+}
+constexpr bool stamped_by(uint32_t stamp, BlockId block) {
+  return stamp / 2 == block.index + 1;
+}
+
+/// A stable counting sort. `first` ends up with the start of each key's run, and one more entry.
+template <class From, class To, class Key, class Convert>
+void sort_into_runs(const std::vector<From>& from, size_t keys, std::vector<To>& to,
+                    std::vector<uint32_t>& first, Key key, Convert convert) {
+  first.assign(keys + 1, 0);
+  for (const From& element : from) {
+    ++first[key(element)];
+  }
+  std::partial_sum(first.begin(), first.end(), first.begin());
+  to.resize(from.size());
+  for (const From& element : std::views::reverse(from)) {
+    to[--first[key(element)]] = convert(element);
+  }
+}
+
+} // namespace
+
+void Liveness::compute(const Program& program) {
+  program_ = &program;
+  layout_.compute(program);
+  parts_.compute(program);
+
+  facts_.clear();
+  stamps_.assign(parts_.size(), 0);
+  bit_of_part_.assign(parts_.size(), kLocal);
+  for (const BlockId block : layout_.order()) {
+    collect_facts(block);
+  }
+  number_crossing_parts();
+
+  const size_t word_count = part_of_bit_.size() / 64;
+  sort_into_runs(
+      facts_, word_count, sorted_facts_, first_fact_,
+      [](const Fact& fact) { return fact.subject / 64; }, std::identity{});
+  flow_.assign(program.blocks.size(), {});
+  solved_.clear();
+  for (uint32_t index = 0; index < word_count; ++index) {
+    solve_word(index,
+               std::span(sorted_facts_)
+                   .subspan(first_fact_[index], first_fact_[index + 1] - first_fact_[index]));
+  }
+  store_sets();
+  reject_uses_without_definition();
+
+  std::ranges::fill(stamps_, 0);
+  live_out_bits_.assign(word_count, 0);
+  for (const BlockId block : layout_.order()) {
+    mark_deaths(block);
+  }
+}
+
+void Liveness::collect_facts(BlockId block) {
+  const uint32_t read = stamp_of(block, false);
+  const uint32_t written = stamp_of(block, true);
+  const auto crosses = [this](uint32_t part, BlockId where, Event event) {
+    bit_of_part_[part] = 0;
+    facts_.push_back({part, where, event});
+  };
+  for (const Instruction& instruction : program_->body(block)) {
+    const auto operands = parts_.operands(instruction);
+    if (instruction.opcode == Opcode::phi) {
+      const auto from = program_->predecessors(block, graph_of_phi(*program_, instruction));
+      for (size_t i = 0; i < operands.size(); ++i) {
+        for (unsigned k = 0; k < operands[i].count; ++k) {
+          crosses(operands[i].first + k, from[i], Event::read_by_phi);
+        }
+      }
+    } else {
+      for (const PartSpan& span : operands) {
+        for (uint32_t part = span.first; part < span.first + span.count; ++part) {
+          if (!stamped_by(stamps_[part], block)) {
+            stamps_[part] = read;
+            crosses(part, block, Event::read_before_written);
+          }
+        }
+      }
+    }
+    for (const PartSpan& span : parts_.results(instruction)) {
+      for (uint32_t part = span.first; part < span.first + span.count; ++part) {
+        stamps_[part] = written;
+        facts_.push_back({part, block, Event::written});
+      }
+    }
+  }
+}
+
+void Liveness::number_crossing_parts() {
+  part_of_bit_.clear();
+  for (const Graph graph : kGraphs) {
+    for (uint32_t part = 0; part < parts_.size(); ++part) {
+      if (bit_of_part_[part] != kLocal && ir::graph_of(parts_[PartId(part)].bank) == graph) {
+        bit_of_part_[part] = static_cast<uint32_t>(part_of_bit_.size());
+        part_of_bit_.emplace_back(part);
+      }
+    }
+    // No word mixes the two graphs.
+    part_of_bit_.resize(round_up(static_cast<unsigned>(part_of_bit_.size()), 64));
+    if (graph == Graph::linear) {
+      linear_words_ = static_cast<uint32_t>(part_of_bit_.size() / 64);
+    }
+  }
+  for (Fact& fact : facts_) {
+    fact.subject = bit_of_part_[fact.subject];
+  }
+  std::erase_if(facts_, [](const Fact& fact) { return fact.subject == kLocal; });
+}
+
+void Liveness::solve_word(uint32_t index, std::span<const Fact> facts) {
+  const auto touch = [this](BlockId block) -> Flow& {
+    Flow& flow = flow_[block.index];
+    if (!std::exchange(flow.touched, true)) {
+      touched_.push_back(block);
+    }
+    return flow;
+  };
+  // Taking the latest block first lets most blocks be visited once.
+  const auto enqueue = [this](BlockId block) {
+    if (!std::exchange(flow_[block.index].queued, true)) {
+      queue_.push_back(layout_.rank(block));
+      std::ranges::push_heap(queue_);
+    }
+  };
+
+  for (const Fact& fact : facts) {
+    Flow& flow = touch(fact.block);
+    const uint64_t bit = uint64_t{1} << (fact.subject % 64);
+    if (fact.event == Event::written) {
+      flow.written |= bit;
+    } else {
+      (fact.event == Event::read_by_phi ? flow.out : flow.in) |= bit;
+      enqueue(fact.block);
+    }
+  }
+  const Graph graph = graph_of_word(index);
+  while (!queue_.empty()) {
+    std::ranges::pop_heap(queue_);
+    const BlockId block = layout_.order()[queue_.back()];
+    queue_.pop_back();
+    Flow& flow = flow_[block.index];
+    flow.queued = false;
+    flow.in |= flow.out & ~flow.written;
+    for (const BlockId from : program_->predecessors(block, graph)) {
+      if ((flow.in & ~flow_[from.index].out) != 0) {
+        touch(from).out |= flow.in;
+        enqueue(from);
+      }
+    }
+  }
+  for (const BlockId block : touched_) {
+    const Flow flow = std::exchange(flow_[block.index], {});
+    if ((flow.in | flow.out) != 0) {
+      solved_.push_back({block, {index, flow.in, flow.out}});
+    }
+  }
+  touched_.clear();
+}
+
+void Liveness::store_sets() {
+  sort_into_runs(
+      solved_, 2 * program_->blocks.size(), words_, first_word_,
+      [this](const Solved& solved) {
+        return size_t{2} * solved.block.index +
+               static_cast<size_t>(graph_of_word(solved.word.index));
+      },
+      [](const Solved& solved) { return solved.word; });
+}
+
+void Liveness::reject_uses_without_definition() const {
+  for (const Graph graph : kGraphs) {
+    for_each(live_in(BlockId(0), graph), [this](PartId part) {
+      const ValueId value = parts_[part].value;
+      const auto reader = std::ranges::find_if(program_->instructions, [&](const Instruction& at) {
+        return std::ranges::count(program_->operands(at), value, &Operand::value) != 0;
+      });
+      throw InvalidInput(
+          fmt::format("%{} is read on a path that does not define it", (*program_)[value].label),
+          program_->index_of(*reader));
+    });
+  }
+}
+
+void Liveness::mark_deaths(BlockId block) {
+  const auto words = std::span(words_).subspan(first_word_[size_t{2} * block.index],
+                                               first_word_[size_t{2} * block.index + 2] -
+                                                   first_word_[size_t{2} * block.index]);
+  for (const Word& word : words) {
+    live_out_bits_[word.index] = word.out;
+  }
+  const auto mark = [&](std::span<PartSpan> spans) {
+    for (PartSpan& span : spans) {
+      for (unsigned k = 0; k < span.count; ++k) {
+        const uint32_t stamp = stamps_[span.first + k];
+        const uint32_t bit = bit_of_part_[span.first + k];
+        const bool live = stamped_by(stamp, block)
+                              ? (stamp & 1) != 0
+                              : bit != kLocal && (live_out_bits_[bit / 64] >> (bit % 64) & 1) != 0;
+        span.dying |= live ? 0 : 1U << k;
+      }
+    }
+  };
+  const auto set_live = [&](std::span<const PartSpan> spans, bool live) {
+    for (const PartSpan& span : spans) {
+      for (unsigned k = 0; k < span.count; ++k) {
+        stamps_[span.first + k] = stamp_of(block, live);
+      }
+    }
+  };
+  for (const Instruction& instruction : std::views::reverse(program_->body(block))) {
+    mark(parts_.results(instruction));
+    set_live(parts_.results(instruction), false);
+    if (instruction.opcode != Opcode::phi) {
+      // Marked before any is made live, so that two reads of one part agree.
+      mark(parts_.operands(instruction));
+      set_live(parts_.operands(instruction), true);
+    }
+  }
+  for (const Word& word : words) {
+    live_out_bits_[word.index] = 0;
+  }
+}
+
+bool Liveness::contains(Set set, PartId part) const {
+  const uint32_t bit = bit_of_part_[part.index];
+  const auto word = std::ranges::lower_bound(set.words, bit / 64, {}, &Word::index);
+  return word != set.words.end() && word->index == bit / 64 &&
+         ((*word).*set.side >> (bit % 64) & 1) != 0;
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,72 @@
+#include "alloc/pressure/parts.h"
+
+#include <algorithm>
+
+namespace regproof::alloc {
+
+void Parts::cut_around(const Program& program, const ir::Access& access) {
+  if (!access.value || access.bank == Bank::linear) {
+    return;
+  }
+  const unsigned size = program[access.value].size;
+  if (access.size() != size) {
+    const uint64_t ends = uint64_t{1} << (access.bytes.offset / kDwordBytes) |
+                          uint64_t{1} << dwords_for(access.bytes.end());
+    cuts_[access.value.index].starts |= static_cast<uint32_t>(ends) & low_bits(dwords_for(size));
+  }
+}
+
+PartSpan Parts::span_of(const ir::Access& access) const {
+  if (!access.value) {
+    return {};
+  }
+  const Cut& cut = cuts_[access.value.index];
+  if (cut.starts == 1) {
+    return {cut.first_part, 0, 1, access.bytes.offset};
+  }
+  const auto parts_before = [&](unsigned dword) {
+    return static_cast<unsigned>(std::popcount(cut.starts & low_bits(dword)));
+  };
+  const unsigned first = parts_before(access.bytes.offset / kDwordBytes);
+  const unsigned end = parts_before(dwords_for(access.bytes.end()));
+  return {cut.first_part + first, 0, static_cast<uint8_t>(end - first),
+          static_cast<uint8_t>(access.bytes.offset % kDwordBytes)};
+}
+
+void Parts::compute(const Program& program) {
+  cuts_.assign(program.values.size() + 1, {});
+  for (const Operand& operand : program.all_operands) {
+    cut_around(program, operand);
+  }
+  // Only reloads write less than a value, and so only outputs do.
+  if (program.header.stage != ir::Stage::input) {
+    for (const Result& result : program.all_results) {
+      cut_around(program, result);
+    }
+  }
+
+  parts_.clear();
+  parts_.reserve(program.values.size());
+  for (uint32_t index = 0; index < program.values.size(); ++index) {
+    const ir::Value& value = program.values[index];
+    cuts_[index].first_part = size();
+    for (uint32_t starts = cuts_[index].starts; starts != 0;) {
+      const unsigned begin = static_cast<unsigned>(std::countr_zero(starts)) * kDwordBytes;
+      starts &= starts - 1;
+      const unsigned end =
+          starts != 0 ? static_cast<unsigned>(std::countr_zero(starts)) * kDwordBytes : value.size;
+      const unsigned padded = padded_dwords(program.header.target, value.bank, end - begin);
+      parts_.push_back(
+          {ValueId(index), {begin, end - begin}, value.bank, static_cast<uint8_t>(padded)});
+    }
+  }
+  cuts_.back().first_part = size();
+
+  const auto span = [this](const ir::Access& access) { return span_of(access); };
+  operand_spans_.resize(program.all_operands.size());
+  std::ranges::transform(program.all_operands, operand_spans_.begin(), span);
+  result_spans_.resize(program.all_results.size());
+  std::ranges::transform(program.all_results, result_spans_.begin(), span);
+}
+
+} // namespace regproof::alloc

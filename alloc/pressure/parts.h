@@ -1,0 +1,110 @@
+#pragma once
+
+#include "alloc/vocabulary.h"
+
+#include <vector>
+
+namespace regproof::alloc {
+
+using PartId = ir::Id<struct PartTag>;
+
+/// Dwords of one value that are always read and written together. Parts, not values, are live,
+/// spilled and assigned, which is how the dead lanes of a vector come to hold no register.
+struct Part {
+  ValueId value;
+  ir::ByteRange bytes;
+  Bank bank = Bank::vector;
+  uint8_t padded = 1; ///< Its dwords, rounded up to its alignment.
+
+  [[nodiscard]] unsigned size() const { return bytes.size; }
+  [[nodiscard]] unsigned dwords() const { return dwords_for(bytes.size); }
+};
+
+/// The consecutive parts that an operand or result touches; none if it has no value.
+struct PartSpan {
+  uint32_t first = 0;
+  uint32_t dying = 0; ///< Bit k: part k is not live after the instruction. `Liveness` sets it.
+  uint8_t count = 0;
+  uint8_t skip = 0; ///< Bytes of the first part that lie before the access.
+
+  [[nodiscard]] PartId operator[](unsigned k) const { return PartId(first + k); }
+  [[nodiscard]] bool dies(unsigned k) const { return (dying >> k & 1) != 0; }
+  [[nodiscard]] bool all_die() const { return dying == low_bits(count); }
+  [[nodiscard]] bool overlaps(const PartSpan& other) const {
+    return first < other.first + other.count && other.first < first + count;
+  }
+};
+
+/// Cuts every value at the dwords where some access to it starts or ends. Linear values stay whole,
+/// because they can be updated in place.
+class Parts {
+public:
+  void compute(const Program& program);
+
+  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(parts_.size()); }
+  [[nodiscard]] const Part& operator[](PartId part) const { return parts_[part.index]; }
+  [[nodiscard]] PartSpan of_value(ValueId value) const {
+    const Cut& cut = cuts_[value.index];
+    return {cut.first_part, 0,
+            static_cast<uint8_t>(cuts_[value.index + 1].first_part - cut.first_part), 0};
+  }
+
+  [[nodiscard]] std::span<const PartSpan> operands(const Instruction& of) const {
+    return {operand_spans_.data() + of.first_operand, of.operand_count};
+  }
+  [[nodiscard]] std::span<PartSpan> operands(const Instruction& of) {
+    return {operand_spans_.data() + of.first_operand, of.operand_count};
+  }
+  [[nodiscard]] std::span<const PartSpan> results(const Instruction& of) const {
+    return {result_spans_.data() + of.first_result, of.result_count};
+  }
+  [[nodiscard]] std::span<PartSpan> results(const Instruction& of) {
+    return {result_spans_.data() + of.first_result, of.result_count};
+  }
+
+  /// Bytes from the start of the span's first part to the end of its last.
+  [[nodiscard]] unsigned extent(const PartSpan& span) const {
+    return parts_[span.first + span.count - 1].bytes.end() - parts_[span.first].bytes.offset;
+  }
+  /// Where part k starts, counted from the start of the span's first part.
+  [[nodiscard]] unsigned offset_in(const PartSpan& span, unsigned k) const {
+    return unsigned{parts_[span.first + k].bytes.offset} - parts_[span.first].bytes.offset;
+  }
+  [[nodiscard]] unsigned padded(const PartSpan& span) const {
+    unsigned sum = 0;
+    for (unsigned k = 0; k < span.count; ++k) {
+      sum += parts_[span.first + k].padded;
+    }
+    return sum;
+  }
+
+  /// An `Operand` or a `Result` for exactly one part.
+  template <class Kind> [[nodiscard]] Kind access(PartId id) const {
+    Kind access;
+    access.value = parts_[id.index].value;
+    access.bytes = parts_[id.index].bytes;
+    access.bank = parts_[id.index].bank;
+    return access;
+  }
+
+private:
+  struct Cut {
+    uint32_t first_part = 0;
+    uint32_t starts = 1; ///< Bit k: a part starts at dword k.
+  };
+
+  void cut_around(const Program& program, const ir::Access& access);
+  [[nodiscard]] PartSpan span_of(const ir::Access& access) const;
+
+  std::vector<Part> parts_;
+  std::vector<Cut> cuts_; ///< One for each value, and one more to end the last.
+  std::vector<PartSpan> operand_spans_;
+  std::vector<PartSpan> result_spans_;
+};
+
+/// Dwords for `size` bytes, rounded up to their alignment.
+inline unsigned padded_dwords(const ir::Target& target, Bank bank, unsigned size) {
+  return size <= kDwordBytes ? 1 : round_up(dwords_for(size), target.alignment(bank, size));
+}
+
+} // namespace regproof::alloc
