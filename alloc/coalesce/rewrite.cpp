@@ -1,0 +1,322 @@
+#include "alloc/coalesce/rewrite.h"
+
+#include "alloc/ir/pieces.h"
+#include "alloc/pressure/room.h"
+
+namespace regproof::alloc {
+namespace {
+
+uint32_t dwords_touched(unsigned first, unsigned size) {
+  return low_bits(dwords_for(first + size)) & ~low_bits(first / kDwordBytes);
+}
+
+bool assembles(Opcode opcode) {
+  return opcode == Opcode::create || opcode == Opcode::insert;
+}
+
+} // namespace
+
+void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
+  in_ = &in;
+  out_ = &out;
+  paths_ = &paths;
+  labels_.reset();
+  layout_.compute(in);
+  numbers_.compute(in, layout_, paths);
+  find_live_dwords();
+  for (uint32_t block = 0; block < in.blocks.size(); ++block) {
+    if (!in.header.options.has(ir::Option::no_share_lanes)) {
+      share_lanes(BlockId(block));
+    }
+  }
+
+  out.start_from(in);
+  out.header.stage = ir::Stage::rewritten;
+  out.blocks.reserve(in.blocks.size());
+  out.instructions.reserve(in.instructions.size());
+  out.all_results.reserve(in.all_results.size());
+  out.all_operands.reserve(in.all_operands.size());
+  out.all_forms.reserve(in.all_forms.size());
+  out.all_placements.reserve(in.all_placements.size());
+  for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
+    add_twin_block(out, in[block_]);
+    for (const Instruction& instruction : in.body(block_)) {
+      emit(instruction);
+    }
+  }
+  out.link();
+}
+
+/// The cheap instruction to run again in place of moving the operand, if it would have to move.
+const Instruction* Rewriter::recomputation(const Instruction& reader, unsigned operand) const {
+  const bool is_moved = moves_bytes(reader.opcode) ? reader.opcode != Opcode::phi
+                                                   : tied_result(*in_, reader, operand) != nullptr;
+  if (!is_moved || in_->header.options.has(ir::Option::no_rematerialise)) {
+    return nullptr;
+  }
+  const Operand& written = in_->operands(reader)[operand];
+  const Operand read =
+      moves_bytes(reader.opcode) ? numbers_.simplest(written) : numbers_.original(written);
+  if (!read.value || read.size() != (*in_)[read.value].size || numbers_.is_updated(read.value) ||
+      (moves_bytes(reader.opcode) && read.bank != in_->results(reader)[0].bank)) {
+    return nullptr;
+  }
+  const Instruction& definition = in_->instructions[numbers_.definition(read.value).instruction];
+  return is_cheap(*in_, definition) ? &definition : nullptr;
+}
+
+bool Rewriter::is_kept(const Result& result) const {
+  return !result.value || uses_[result.value.index].dwords != 0;
+}
+
+bool Rewriter::is_kept(const Instruction& instruction) const {
+  if (!instruction.pure && !moves_bytes(instruction.opcode)) {
+    return true;
+  }
+  return std::ranges::any_of(in_->results(instruction), [&](const Result& result) {
+    return is_kept(result) && (result.value || !instruction.pure);
+  });
+}
+
+/// Visits `(first, size, is_live)` for runs of bytes `[first, first + size)` of a result that come
+/// from `source`.
+template <class Visit>
+void Rewriter::for_each_run(const Result& result, unsigned first, unsigned size,
+                            const Operand& source, Visit visit) const {
+  const uint32_t touched = dwords_touched(first, size);
+  const uint32_t live = result.value ? uses_[result.value.index].dwords & touched : touched;
+  const bool divisible =
+      result.bank != Bank::linear && !(source.value && (*in_)[source.value].boolean);
+  if (live == touched || live == 0 || !divisible) {
+    visit(first, size, live != 0);
+    return;
+  }
+  for (unsigned begin = first, end = first; begin < first + size; begin = end) {
+    const bool is_live = (live >> (begin / kDwordBytes) & 1) != 0;
+    while (end < first + size && ((live >> (end / kDwordBytes) & 1) != 0) == is_live) {
+      ++end;
+    }
+    visit(begin, end - begin, is_live);
+  }
+}
+
+void Rewriter::mark(const Operand& read) {
+  if (!read.value) {
+    return;
+  }
+  uint32_t& dwords = uses_[read.value.index].dwords;
+  const uint32_t touched = dwords_touched(read.bytes.offset, read.size());
+  if ((touched & ~dwords) != 0) {
+    dwords |= touched;
+    const Instruction& definition = in_->instructions[numbers_.definition(read.value).instruction];
+    if (definition.pure || moves_bytes(definition.opcode)) {
+      work_.push_back(read.value);
+    }
+  }
+}
+
+void Rewriter::mark_operands(const Instruction& instruction) {
+  const auto operands = in_->operands(instruction);
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    if (operands[i].value && recomputation(instruction, i) == nullptr) {
+      mark(moves_bytes(instruction.opcode) ? numbers_.simplest(operands[i])
+                                           : numbers_.original(operands[i]));
+    }
+  }
+}
+
+/// Marks what the live dwords of a value are made from.
+void Rewriter::mark_sources(ValueId value) {
+  const ValueNumbers::Definition definition = numbers_.definition(value);
+  const Instruction& instruction = in_->instructions[definition.instruction];
+  const Result& result = in_->results(instruction)[definition.result];
+  const auto operands = in_->operands(instruction);
+  if (instruction.pure) {
+    mark_operands(instruction);
+  } else if (instruction.opcode == Opcode::phi) {
+    for_each_run(result, 0, result.size(), {}, [&](unsigned first, unsigned size, bool live) {
+      for (size_t i = 0; live && i < operands.size(); ++i) {
+        mark(slice(numbers_.simplest(operands[i]), first, size));
+      }
+    });
+  } else {
+    ir::for_each_piece(*in_, instruction, [&](const ir::Piece& piece) {
+      if (piece.result != definition.result ||
+          recomputation(instruction, piece.operand) != nullptr) {
+        return;
+      }
+      const Operand source =
+          slice(numbers_.simplest(operands[piece.operand]), piece.operand_byte, piece.size);
+      for_each_run(result, piece.result_byte, piece.size, source,
+                   [&](unsigned first, unsigned size, bool live) {
+                     if (live || !assembles(instruction.opcode)) {
+                       mark(slice(source, first - piece.result_byte, size));
+                     }
+                   });
+    });
+  }
+}
+
+void Rewriter::find_live_dwords() {
+  uses_.assign(in_->values.size(), {});
+  const bool keep_all = in_->header.options.has(ir::Option::no_erase_dead);
+  for (const Instruction& instruction : in_->instructions) {
+    const auto results = in_->results(instruction);
+    if (!instruction.pure && !moves_bytes(instruction.opcode)) {
+      mark_operands(instruction);
+      continue;
+    }
+    for (unsigned i = 0; i < results.size(); ++i) {
+      if (results[i].value && keep_all && !numbers_.is_alias(results[i].value)) {
+        mark(in_->whole<Operand>(results[i].value));
+      } else if (!results[i].value && instruction.opcode == Opcode::phi) {
+        mark_operands(instruction);
+      } else if (!results[i].value && !instruction.pure &&
+                 recomputation(instruction, i) == nullptr) {
+        mark(numbers_.simplest(in_->operands(instruction)[i]));
+      }
+    }
+  }
+  while (!work_.empty()) {
+    const ValueId value = work_.back();
+    work_.pop_back();
+    mark_sources(value);
+  }
+}
+
+/// A value that goes into a vector and is read again would need a move. If both are defined in one
+/// block, the vector dominates every later read, so those can read its lane and let the value die.
+void Rewriter::share_lanes(BlockId block) {
+  for (const Instruction& instruction : in_->body(block)) {
+    // The copies for vector phis read scalars here, so later vectors come too late for them.
+    if (instruction.opcode == Opcode::lanes_end) {
+      return;
+    }
+    if (!assembles(instruction.opcode)) {
+      continue;
+    }
+    const Result& vector = in_->results(instruction)[0];
+    ir::for_each_piece(*in_, instruction, [&](const ir::Piece& piece) {
+      const Operand read = numbers_.simplest(in_->operands(instruction)[piece.operand]);
+      if (!read.value || read.bank != vector.bank || read.bank == Bank::linear) {
+        return;
+      }
+      const ir::Value& type = (*in_)[read.value];
+      const uint32_t lanes = dwords_touched(piece.result_byte, piece.size);
+      const uint32_t defined_at = numbers_.definition(read.value).instruction;
+      const unsigned alignment = kDwordBytes * in_->header.target.alignment(type.bank, type.size);
+      if (Use& use = uses_[read.value.index]; !use.vector && piece.size == type.size &&
+                                              type.size < vector.size() && !type.boolean &&
+                                              piece.result_byte % alignment == 0 &&
+                                              (uses_[vector.value.index].dwords & lanes) == lanes &&
+                                              defined_at >= (*in_)[block].first_instruction &&
+                                              defined_at < in_->index_of(instruction)) {
+        use.vector = vector.value;
+        use.create = in_->index_of(instruction);
+        use.offset = static_cast<uint8_t>(piece.result_byte);
+      }
+    });
+  }
+}
+
+Operand Rewriter::in_lane(Operand read, const Instruction& reader) {
+  while (read.value && uses_[read.value.index].vector) {
+    const Use& use = uses_[read.value.index];
+    if (reader.opcode != Opcode::phi && in_->index_of(reader) <= use.create &&
+        use.create < (*in_)[block_].end_instruction()) {
+      break;
+    }
+    paths_->count(Path::share_lanes);
+    read.bytes = {unsigned{read.bytes.offset} + use.offset, read.size()};
+    read.value = use.vector;
+  }
+  return read;
+}
+
+/// What the output reads for one operand. It may emit a recomputation, so it comes before the
+/// reader.
+Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
+  const Operand& written = in_->operands(instruction)[operand];
+  if (!written.value) {
+    return written;
+  }
+  Operand read =
+      moves_bytes(instruction.opcode) ? numbers_.simplest(written) : numbers_.original(written);
+  if (const Instruction* definition = recomputation(instruction, operand)) {
+    paths_->count(Path::rematerialise);
+    if (!labels_) {
+      labels_.emplace(in_->values);
+    }
+    read.value = labels_->add_value(*out_, (*in_)[read.value]);
+    add_recomputation(*out_, *in_, *definition, read.value);
+    return read;
+  }
+  if (!read.value) {
+    paths_->count(read.is_undef() ? Path::erase_undefined : Path::rematerialise);
+  }
+  return in_lane(read, instruction);
+}
+
+void Rewriter::emit(const Instruction& instruction) {
+  if (!is_kept(instruction)) {
+    const auto results = in_->results(instruction);
+    if (results.empty() || !results[0].value || !numbers_.is_alias(results[0].value)) {
+      paths_->count(Path::erase_dead);
+    }
+    return;
+  }
+  sources_.clear();
+  for (unsigned i = 0; i < instruction.operand_count; ++i) {
+    sources_.push_back(source_of(instruction, i));
+  }
+  if (instruction.opcode == Opcode::phi) {
+    emit_phi(instruction);
+  } else if (moves_bytes(instruction.opcode)) {
+    emit_copy_like(instruction);
+  } else {
+    std::ranges::copy(sources_, out_->operands(out_->add_clone(*in_, instruction)).begin());
+  }
+}
+
+void Rewriter::emit_phi(const Instruction& phi) {
+  const Result& result = in_->results(phi)[0];
+  for_each_run(result, 0, result.size(), {}, [&](unsigned first, unsigned size, bool live) {
+    if (!live) {
+      paths_->count(Path::erase_dead);
+      return;
+    }
+    out_->add_instruction(Opcode::phi, size == result.size() ? phi.id : ir::StableId());
+    out_->add_result(slice(result, first, size));
+    for (const Operand& source : sources_) {
+      out_->add_operand(slice(source, first, size));
+    }
+  });
+}
+
+/// Everything becomes a `create` or a `copy` of byte ranges, so that no dead byte is read.
+void Rewriter::emit_copy_like(const Instruction& instruction) {
+  const auto results = in_->results(instruction);
+  const bool is_vector = assembles(instruction.opcode);
+  const Opcode opcode = is_vector ? Opcode::create : Opcode::copy;
+  out_->add_instruction(opcode, opcode == instruction.opcode ? instruction.id : ir::StableId())
+      .name = instruction.name;
+  if (is_vector) {
+    out_->add_result(slice(results[0], 0, results[0].size()));
+  }
+  ir::for_each_piece(*in_, instruction, [&](const ir::Piece& piece) {
+    const Result& result = results[piece.result];
+    const Operand source = slice(sources_[piece.operand], piece.operand_byte, piece.size);
+    if (is_vector) {
+      for_each_run(result, piece.result_byte, piece.size, source,
+                   [&](unsigned first, unsigned size, bool live) {
+                     out_->add_operand(live ? slice(source, first - piece.result_byte, size)
+                                            : ir::undef_operand(result.bank, size));
+                   });
+    } else if (is_kept(result)) {
+      out_->add_result(slice(result, 0, result.size()));
+      out_->add_operand(source);
+    }
+  });
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "alloc/coalesce/value_numbers.h"
+#include "alloc/fresh_labels.h"
+
+#include <optional>
+#include <vector>
+
+namespace regproof::alloc {
+
+/// The half of the coalescer that changes the program, before any spilling. It reads originals in
+/// place of copies, drops dead copies and dead lanes, recomputes cheap values where they would be
+/// moved, and reads a vector's lane in place of the value that went into it.
+class Rewriter {
+public:
+  /// Throws `InvalidInput` if a block cannot be reached.
+  void run(const Program& in, Program& out, PathCounters& paths);
+
+private:
+  struct Use {
+    uint32_t dwords = 0; ///< Bit k: dword k is read by something that stays.
+    /// After `create`, the value is read as these bytes of `vector`.
+    ValueId vector;
+    uint32_t create = 0;
+    uint8_t offset = 0;
+  };
+
+  void find_live_dwords();
+  void mark(const Operand& read);
+  void mark_operands(const Instruction& instruction);
+  void mark_sources(ValueId value);
+  template <class Visit>
+  void for_each_run(const Result& result, unsigned first, unsigned size, const Operand& source,
+                    Visit visit) const;
+  [[nodiscard]] const Instruction* recomputation(const Instruction& reader, unsigned operand) const;
+  [[nodiscard]] bool is_kept(const Result& result) const;
+  [[nodiscard]] bool is_kept(const Instruction& instruction) const;
+
+  void share_lanes(BlockId block);
+
+  void emit(const Instruction& instruction);
+  void emit_phi(const Instruction& phi);
+  void emit_copy_like(const Instruction& instruction);
+  [[nodiscard]] Operand source_of(const Instruction& instruction, unsigned operand);
+  [[nodiscard]] Operand in_lane(Operand read, const Instruction& reader);
+
+  const Program* in_ = nullptr;
+  Program* out_ = nullptr;
+  PathCounters* paths_ = nullptr;
+  Layout layout_;
+  ValueNumbers numbers_;
+  std::optional<FreshLabels> labels_;
+  std::vector<Use> uses_; ///< Per value.
+  std::vector<ValueId> work_;
+  BlockId block_;
+  std::vector<Operand> sources_; ///< Of the instruction being emitted.
+};
+
+} // namespace regproof::alloc

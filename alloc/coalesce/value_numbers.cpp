@@ -1,0 +1,225 @@
+#include "alloc/coalesce/value_numbers.h"
+
+#include "alloc/ir/pieces.h"
+
+#include <optional>
+
+namespace regproof::alloc {
+namespace {
+
+bool same_bytes(const Operand& a, const Operand& b) {
+  return a.kind == b.kind && a.value == b.value && a.bytes == b.bytes && a.at == b.at &&
+         a.constant == b.constant;
+}
+
+} // namespace
+
+void ValueNumbers::compute(const Program& program, const Layout& layout, PathCounters& paths) {
+  program_ = &program;
+  paths_ = &paths;
+  facts_.assign(program.values.size(), {});
+  constants_.clear();
+  for (const Instruction& instruction : program.instructions) {
+    note_instruction(instruction);
+  }
+  for (const BlockId block : layout.order()) {
+    for (const Instruction& instruction : program.body(block)) {
+      if (instruction.opcode == Opcode::phi) {
+        number_phi(instruction);
+      } else if (moves_bytes(instruction.opcode)) {
+        for (unsigned i = 0; i < instruction.result_count; ++i) {
+          number_result(instruction, i);
+        }
+      }
+    }
+  }
+  // A loop's phi may turn out to be trivial only once the copies in its body are known. Going
+  // backwards sees inner loops first.
+  for (size_t rank = layout.order().size(); rank-- > 0;) {
+    const BlockId block = layout.order()[rank];
+    if (layout.is_header(block)) {
+      for (const Instruction& phi : phis_of(program, block)) {
+        number_phi(phi);
+      }
+    }
+  }
+  for (const BlockId block : layout.order()) {
+    merge_equal_phis(block);
+  }
+  // Shortens each chain of aliases to one step; an original is defined before its aliases.
+  for (const BlockId block : layout.order()) {
+    for (const Instruction& instruction : program.body(block)) {
+      for (unsigned i = 0; moves_bytes(instruction.opcode) && i < instruction.result_count; ++i) {
+        if (const ValueId value = program.results(instruction)[i].value; value && is_alias(value)) {
+          const Operand first = original(program.whole<Operand>(value));
+          facts_[value.index].original = first.value;
+          facts_[value.index].offset = first.bytes.offset;
+        }
+      }
+    }
+  }
+}
+
+void ValueNumbers::note_instruction(const Instruction& instruction) {
+  const auto results = program_->results(instruction);
+  for (unsigned i = 0; i < results.size(); ++i) {
+    if (results[i].value) {
+      facts_[results[i].value.index].definition = {program_->index_of(instruction), i};
+    }
+  }
+  const auto operands = program_->operands(instruction);
+  for (unsigned i = 0; !moves_bytes(instruction.opcode) && i < operands.size(); ++i) {
+    if (!operands[i].value) {
+      continue;
+    }
+    unsigned offsets = 0;
+    for (unsigned form = 0; form <= instruction.other_forms; ++form) {
+      offsets |= program_->operand_placement(instruction, form, i).offsets;
+    }
+    Facts& facts = facts_[operands[i].value.index];
+    facts.readable_offsets &=
+        static_cast<uint8_t>(offsets >> (operands[i].bytes.offset % kDwordBytes));
+    facts.updated = facts.updated || operands[i].update;
+  }
+}
+
+Operand ValueNumbers::simplest(const Operand& operand) const {
+  const Operand read = original(operand);
+  if (!read.value || facts_[read.value.index].content == Content::unknown) {
+    return read;
+  }
+  const Facts& facts = facts_[read.value.index];
+  if (facts.content == Content::undefined) {
+    return ir::undef_operand(read.bank, read.size());
+  }
+  return ir::constant_operand(constants_[facts.constant] >> (8 * read.bytes.offset), read.size(),
+                              read.bank);
+}
+
+/// Leaves a copy in place where reading the original would take more moves than the copy does.
+bool ValueNumbers::make_alias(const Result& result, ValueId original, int offset, Path reason) {
+  const ir::Options options = program_->header.options;
+  const ir::Value& type = (*program_)[result.value];
+  const ir::Value& source = (*program_)[original];
+  Facts& facts = facts_[result.value.index];
+  const auto byte = static_cast<unsigned>(offset);
+  if (options.has(reason == Path::propagate ? ir::Option::no_propagate
+                                            : ir::Option::no_erase_identical) ||
+      offset < 0 || byte + type.size > source.size || original == result.value ||
+      type.bank != source.bank || type.boolean != source.boolean || result.placement.fixed ||
+      facts.updated || is_updated(original) ||
+      (type.bank == Bank::linear && type.size != source.size)) {
+    return false;
+  }
+  if (byte % kDwordBytes != 0 && (facts.readable_offsets >> (byte % kDwordBytes) & 1) == 0) {
+    return false;
+  }
+  if (byte / kDwordBytes % program_->header.target.alignment(type.bank, type.size) != 0) {
+    return false;
+  }
+  facts.original = original;
+  facts.offset = static_cast<uint8_t>(byte);
+  paths_->count(reason);
+  return true;
+}
+
+void ValueNumbers::number_result(const Instruction& instruction, unsigned index) {
+  const Result& result = program_->results(instruction)[index];
+  if (!result.value || is_updated(result.value)) {
+    return;
+  }
+  bool undefined = true;
+  bool constant = result.size() <= sizeof(uint64_t);
+  uint64_t bits = 0;
+  // Undefined bytes agree with any original.
+  bool one_original = true;
+  std::optional<std::pair<ValueId, int>> source;
+  ir::for_each_piece(*program_, instruction, [&](const ir::Piece& piece) {
+    if (piece.result != index) {
+      return;
+    }
+    const Operand whole = program_->operands(instruction)[piece.operand];
+    const Operand content = slice(simplest(whole), piece.operand_byte, piece.size);
+    undefined = undefined && content.is_undef();
+    constant = constant && content.is_constant();
+    bits |= constant ? content.constant << (8 * piece.result_byte) : 0;
+    if (!whole.is_undef()) {
+      const Operand read = original(whole);
+      const std::pair here(read.value, static_cast<int>(read.bytes.offset + piece.operand_byte) -
+                                           static_cast<int>(piece.result_byte));
+      one_original = one_original && read.value && source.value_or(here) == here;
+      source = here;
+    }
+  });
+
+  const bool reassembles =
+      instruction.opcode == Opcode::create || instruction.opcode == Opcode::insert;
+  if (one_original && source &&
+      make_alias(result, source->first, source->second,
+                 reassembles ? Path::erase_identical : Path::propagate)) {
+    return;
+  }
+  const ir::Options options = program_->header.options;
+  Facts& facts = facts_[result.value.index];
+  if (undefined && !options.has(ir::Option::no_erase_undefined)) {
+    facts.content = Content::undefined;
+  } else if (constant && !options.has(ir::Option::no_rematerialise)) {
+    facts.content = Content::constant;
+    facts.constant = static_cast<uint32_t>(constants_.size());
+    constants_.push_back(bits);
+  }
+}
+
+/// A phi whose operands are one value, or the phi itself, is that value.
+bool ValueNumbers::number_phi(const Instruction& phi) {
+  const Result& result = program_->results(phi)[0];
+  if (!result.value || is_alias(result.value)) {
+    return false;
+  }
+  std::optional<Operand> only;
+  for (const Operand& operand : program_->operands(phi)) {
+    const Operand read = original(operand);
+    if (read.value == result.value) {
+      continue;
+    }
+    if (!read.value || !same_bytes(read, only.value_or(read))) {
+      return false;
+    }
+    only = read;
+  }
+  return only && make_alias(result, only->value, only->bytes.offset, Path::erase_identical);
+}
+
+void ValueNumbers::merge_equal_phis(BlockId block) {
+  const auto phis = phis_of(*program_, block);
+  if (phis.size() < 2) {
+    return;
+  }
+  hashed_phis_.clear();
+  for (const Instruction& phi : phis) {
+    if (const ValueId value = program_->results(phi)[0].value; value && !is_alias(value)) {
+      uint64_t hash = 0;
+      for (const Operand& operand : program_->operands(phi)) {
+        const Operand read = original(operand);
+        hash = (hash + read.value.index + read.constant) * 0x9e3779b97f4a7c15U + read.bytes.offset;
+      }
+      hashed_phis_.emplace_back(hash, &phi);
+    }
+  }
+  std::ranges::sort(hashed_phis_);
+  for (size_t first = 0, at = 1; at < hashed_phis_.size(); ++at) {
+    const Instruction& kept = *hashed_phis_[first].second;
+    const Instruction& phi = *hashed_phis_[at].second;
+    const auto equal = [this](const Operand& a, const Operand& b) {
+      return same_bytes(original(a), original(b));
+    };
+    if (hashed_phis_[first].first != hashed_phis_[at].first ||
+        !std::ranges::equal(program_->operands(kept), program_->operands(phi), equal) ||
+        !make_alias(program_->results(phi)[0], program_->results(kept)[0].value, 0,
+                    Path::erase_identical)) {
+      first = at;
+    }
+  }
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "alloc/paths.h"
+#include "alloc/pressure/layout.h"
+
+#include <vector>
+
+namespace regproof::alloc {
+
+/// Finds what each value of an SSA program really is: bytes of another value, a constant,
+/// undefined, or itself. Reading the original in place of a copy is what lets two live ranges that
+/// overlap but hold the same bytes share a register.
+class ValueNumbers {
+public:
+  struct Definition {
+    uint32_t instruction = UINT32_MAX;
+    uint32_t result = 0;
+  };
+
+  void compute(const Program& program, const Layout& layout, PathCounters& paths);
+
+  [[nodiscard]] Definition definition(ValueId value) const {
+    return facts_[value.index].definition;
+  }
+  [[nodiscard]] bool is_alias(ValueId value) const {
+    return static_cast<bool>(facts_[value.index].original);
+  }
+
+  /// The same bytes, read from the value that first held them.
+  [[nodiscard]] Operand original(Operand operand) const {
+    while (operand.value && facts_[operand.value.index].original) {
+      const Facts& facts = facts_[operand.value.index];
+      operand.bytes = {unsigned{operand.bytes.offset} + facts.offset, operand.size()};
+      operand.value = facts.original;
+    }
+    return operand;
+  }
+
+  /// As `original`, or a constant or `undef` where that is what they are. For copy-like operations.
+  [[nodiscard]] Operand simplest(const Operand& operand) const;
+
+  /// Whether some instruction overwrites the value in place, which makes copies of it differ.
+  [[nodiscard]] bool is_updated(ValueId value) const { return facts_[value.index].updated; }
+
+private:
+  enum class Content : uint8_t { unknown, constant, undefined };
+
+  struct Facts {
+    Definition definition;
+    ValueId original;
+    uint32_t constant = 0; ///< Index into `constants_`.
+    uint8_t offset = 0;
+    uint8_t readable_offsets =
+        0b1111; ///< Bit k: every reader can reach it at byte k of a register.
+    Content content = Content::unknown;
+    bool updated = false;
+  };
+
+  void note_instruction(const Instruction& instruction);
+  void number_result(const Instruction& instruction, unsigned index);
+  bool number_phi(const Instruction& phi);
+  void merge_equal_phis(BlockId block);
+  bool make_alias(const Result& result, ValueId original, int offset, Path reason);
+
+  const Program* program_ = nullptr;
+  PathCounters* paths_ = nullptr;
+  std::vector<Facts> facts_;
+  std::vector<uint64_t> constants_;
+  std::vector<std::pair<uint64_t, const Instruction*>> hashed_phis_;
+};
+
+} // namespace regproof::alloc
