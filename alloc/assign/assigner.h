@@ -1,0 +1,41 @@
+#pragma once
+
+#include "alloc/assign/direct.h"
+#include "alloc/assign/shuffle.h"
+#include "alloc/pressure/linear_region.h"
+
+#include <optional>
+
+namespace regproof::alloc {
+
+/// Scans the blocks in layout order and gives every operand and result a place. It cannot run short
+/// in files that are at least as large as `measure_bound` says.
+class Assigner {
+public:
+  std::optional<Shortage> run(const Liveness& liveness, const Joins& joins,
+                              const LinearRegion& region, const Files& files,
+                              Assignment& assignment, PathCounters& paths);
+
+private:
+  [[nodiscard]] std::optional<Bank> enter(BlockId block);
+  [[nodiscard]] std::optional<Bank> enter_graph(BlockId block, Graph graph);
+  [[nodiscard]] BlockId choose_source(BlockId block, Graph graph) const;
+  [[nodiscard]] std::optional<Bank> resize_region(const Instruction& instruction, bool per_lane);
+  [[nodiscard]] std::optional<Bank> assign(const Instruction& instruction);
+  [[nodiscard]] std::optional<Bank> assign_bank_by_bank(const Instruction& instruction);
+  bool assign_directly(const Instruction& instruction);
+  [[nodiscard]] bool should_commute(const Instruction& instruction) const;
+  void set_window(Bank bank, unsigned region);
+  [[nodiscard]] bool overflows(Bank bank) const;
+  [[nodiscard]] bool has_scratch() const;
+
+  AssignContext context_;
+  DirectPlacer direct_{context_};
+  Shuffler shuffler_{context_};
+  const Liveness* liveness_ = nullptr;
+  const LinearRegion* region_ = nullptr;
+  Files files_;
+  bool forced_ = false;
+};
+
+} // namespace regproof::alloc

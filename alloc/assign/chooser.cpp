@@ -1,0 +1,131 @@
+#include "alloc/assign/chooser.h"
+
+namespace regproof::alloc {
+
+void Chooser::reset(const Joins& joins, RegisterState& state) {
+  joins_ = &joins;
+  state_ = &state;
+  bases_.assign(joins.group_count(), {});
+}
+
+Location Chooser::find_base(const Request& request) const {
+  const Joins::Membership& member = (*joins_)[request.value];
+  const RegisterState::File& file = state_->file(request.bank);
+  const Joins::Group& group = (*joins_)[member.group];
+  const unsigned offset = member.offset + request.offset;
+  if (group.pinned && is_available(request, group.pinned + offset)) {
+    return group.pinned + offset;
+  }
+  Location best;
+  unsigned fewest = UINT32_MAX;
+  file.window.mask()
+      .starts(group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes)
+      .find(file.window.fills_from_top(), [&](unsigned base) {
+        const Location at = file.window.location(base, offset);
+        if (is_available(request, at)) {
+          const unsigned clashes = file.forecast.clashes(base, joins_->columns(member.group),
+                                                         request.lifetime.start, fewest);
+          best = clashes < fewest ? at : best;
+          fewest = std::min(fewest, clashes);
+        }
+        return fewest == 0;
+      });
+  return best;
+}
+
+Location Chooser::find_gap(const Request& request) const {
+  const RegisterState::File& file = state_->file(request.bank);
+  const Window& window = file.window;
+  const unsigned dwords = dwords_for(request.shape.size);
+  const auto lowest_byte = static_cast<unsigned>(std::countr_zero(request.shape.offsets));
+  Location best;
+  unsigned fewest = UINT32_MAX;
+  window.mask()
+      .without(file.occupancy.busy())
+      .starts(dwords, request.shape.alignment)
+      .find(window.fills_from_top(), [&](unsigned reg) {
+        const unsigned clashes = file.forecast.wanted(reg, dwords, request.lifetime);
+        if (clashes < fewest && request.shape.allows(window.location(reg, lowest_byte))) {
+          best = window.location(reg, lowest_byte);
+          fewest = clashes;
+        }
+        return fewest == 0;
+      });
+  // Sharing a register ties the hands of later instructions, so it is the last choice.
+  if (!best && request.shape.size < kDwordBytes && request.granule < kDwordBytes) {
+    window.mask().find(false, [&](unsigned reg) {
+      for_each_bit(request.shape.offsets, [&](unsigned byte) {
+        if (!best && is_available(request, window.location(reg, byte))) {
+          best = window.location(reg, byte);
+        }
+      });
+      return static_cast<bool>(best);
+    });
+  }
+  return best;
+}
+
+Location Chooser::find_over_sources(const Request& request,
+                                    std::span<const SourcePiece> sources) const {
+  // Keeps the cost linear in the width of a phi.
+  constexpr size_t kCandidates = 8;
+  const auto saved_at = [&](Location at) {
+    unsigned dwords = 0;
+    for (const SourcePiece& piece : sources) {
+      dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
+    }
+    return dwords;
+  };
+
+  Location best = in_group(request.value, request.offset);
+  unsigned best_saving = 0;
+  if (best && is_available(request, best)) {
+    best_saving = saved_at(best) + (group_goes_on(request) ? dwords_for(request.shape.size) : 0);
+  } else {
+    best = {};
+  }
+  for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
+    if (piece.from.byte() < piece.offset) {
+      continue;
+    }
+    const Location at = piece.from - piece.offset;
+    if (at != best && is_available(request, at) && saved_at(at) > best_saving) {
+      best = at;
+      best_saving = saved_at(at);
+    }
+  }
+  return best;
+}
+
+bool Chooser::group_goes_on(const Request& request) const {
+  const Joins::Membership& member = (*joins_)[request.value];
+  const unsigned column = (member.offset + request.offset) / kDwordBytes;
+  return joins_->columns(member.group)[column].time.end > request.lifetime.end;
+}
+
+void Chooser::note_definition(const Request& request, Location at, bool leads) {
+  const Joins::Membership& member = (*joins_)[request.value];
+  if (!member.group) {
+    return;
+  }
+  Location& base = bases_[member.group.index];
+  const unsigned offset = member.offset + request.offset;
+  if ((base && (!leads || base + offset == at)) || at.byte() < offset) {
+    return;
+  }
+  const Joins::Group& group = (*joins_)[member.group];
+  RegisterState::File& file = state_->file(request.bank);
+  const Location implied = at - offset;
+  if (implied.byte() % group.modulus != group.residue ||
+      !file.window.holds(implied, group.columns * kDwordBytes)) {
+    return;
+  }
+  if (base) {
+    file.forecast.withdraw(base.dword(), member.group, group.columns);
+  }
+  base = implied;
+  file.forecast.claim(base.dword(), member.group, joins_->columns(member.group),
+                      request.lifetime.start);
+}
+
+} // namespace regproof::alloc

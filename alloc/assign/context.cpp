@@ -1,0 +1,38 @@
+#include "alloc/assign/context.h"
+
+#include "alloc/ir/pieces.h"
+
+namespace regproof::alloc {
+
+void AssignContext::record_sources(const Instruction& instruction, BankSet banks) const {
+  const auto spans = parts->operands(instruction);
+  for (unsigned i = 0; i < spans.size(); ++i) {
+    if (spans[i].count == 0 || !banks[program->operands(instruction)[i].bank]) {
+      continue;
+    }
+    const uint32_t operand = instruction.first_operand + i;
+    assignment->operand_at[operand] = state.locate(spans[i]);
+    for (unsigned k = 0; !assignment->operand_at[operand] && k < spans[i].count; ++k) {
+      assignment->fragments.push_back({operand, spans[i][k], state[spans[i][k]]});
+    }
+  }
+}
+
+void AssignContext::find_sources(const Instruction& instruction, unsigned result,
+                                 std::vector<SourcePiece>& sources) const {
+  const Bank bank = program->results(instruction)[result].bank;
+  ir::for_each_piece(*program, instruction, [&](const ir::Piece& piece) {
+    if (piece.result != result || program->operands(instruction)[piece.operand].bank != bank) {
+      return;
+    }
+    for_each_stretch_of(
+        *parts, parts->operands(instruction)[piece.operand], piece.operand_byte, piece.size,
+        [&](PartId part, unsigned in_part, unsigned byte, unsigned size) {
+          sources.push_back({state[part] + in_part,
+                             static_cast<uint8_t>(piece.result_byte + byte - piece.operand_byte),
+                             static_cast<uint8_t>(size)});
+        });
+  });
+}
+
+} // namespace regproof::alloc

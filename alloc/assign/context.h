@@ -1,0 +1,95 @@
+#pragma once
+
+#include "alloc/assign/assignment.h"
+#include "alloc/assign/chooser.h"
+#include "alloc/assign/register_state.h"
+#include "alloc/paths.h"
+
+namespace regproof::alloc {
+
+/// Which banks an attempt covers. Banks share no register, so each can be assigned alone.
+using BankSet = PerBank<bool>;
+constexpr BankSet kAllBanks{{true, true, true}};
+
+/// What the parts of the assigner share during one run.
+struct AssignContext {
+  const Program* program = nullptr;
+  const Parts* parts = nullptr;
+  const Intervals* intervals = nullptr;
+  Assignment* assignment = nullptr;
+  PathCounters* paths = nullptr;
+  RegisterState state;
+  Chooser chooser;
+  uint32_t step = 0; ///< Of the instruction being assigned.
+
+  [[nodiscard]] const ir::Target& target() const { return program->header.target; }
+
+  /// A copy-like operation needs no register for a result that nothing reads.
+  [[nodiscard]] bool needs_place(const Instruction& instruction, unsigned result) const {
+    const Result& written = program->results(instruction)[result];
+    if (!written.value) {
+      return written.at.space() < ir::Space::slot && !ir::is_exec(written.at);
+    }
+    return !moves_bytes(instruction.opcode) || !parts->results(instruction)[result].all_die();
+  }
+
+  [[nodiscard]] TimeSpan lifetime(const PartSpan& span) const {
+    TimeSpan time{write_time(step), write_time(step) + 1};
+    for (unsigned k = 0; k < span.count; ++k) {
+      time.end = span.dies(k) ? time.end : std::max(time.end, intervals->hull(span[k]).end);
+    }
+    return time;
+  }
+
+  [[nodiscard]] Request request(const Instruction& instruction, unsigned result,
+                                unsigned form) const {
+    const Result& written = program->results(instruction)[result];
+    const ir::Placement& placement = program->result_placement(instruction, form, result);
+    const bool exact = moves_bytes(instruction.opcode);
+    return {written.bank,
+            exact ? natural_shape(target(), written.bank, written.size())
+                  : shape_of(target(), written, placement),
+            exact ? uint8_t{1} : placement.granule,
+            written.value,
+            written.bytes.offset,
+            lifetime(parts->results(instruction)[result])};
+  }
+
+  /// Records a result's place, and enters the parts that live on.
+  void define(const Instruction& instruction, unsigned result, const Request& asked, Location at) {
+    assignment->result_at[instruction.first_result + result] = at;
+    const PartSpan& span = parts->results(instruction)[result];
+    for (unsigned k = 0; k < span.count; ++k) {
+      if (!span.dies(k)) {
+        state.settle(span[k], at + parts->offset_in(span, k));
+      }
+    }
+    if (asked.value && at != ir::kScc) {
+      chooser.note_definition(asked, at, moves_bytes(instruction.opcode));
+    }
+  }
+
+  /// Records where a copy-like operation finds its operands in the present state.
+  void record_sources(const Instruction& instruction, BankSet banks) const;
+  /// Lists where the bytes of one result of a copy-like operation are in the present state.
+  void find_sources(const Instruction& instruction, unsigned result,
+                    std::vector<SourcePiece>& sources) const;
+};
+
+/// Visits `(part, byte in the part, byte in the access, size)` for bytes `[first, first + size)` of
+/// an access.
+template <class Visit>
+void for_each_stretch_of(const Parts& parts, const PartSpan& span, unsigned first, unsigned size,
+                         Visit visit) {
+  const unsigned begin = span.skip + first;
+  for (unsigned k = 0; k < span.count; ++k) {
+    const unsigned part_begin = parts.offset_in(span, k);
+    const unsigned from = std::max(begin, part_begin);
+    const unsigned to = std::min(begin + size, part_begin + parts[span[k]].size());
+    if (from < to) {
+      visit(span[k], from - part_begin, from - span.skip, to - from);
+    }
+  }
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,262 @@
+#include "alloc/assign/emit.h"
+
+#include "alloc/assign/direct.h"
+#include "alloc/ir/pieces.h"
+
+#include <bitset>
+
+namespace regproof::alloc {
+namespace {
+
+/// The spiller puts its lanes just below the limit, but the file may end sooner.
+Location relocated(Location at, const ir::Header& header, const Files& files) {
+  const unsigned unused = header.limits().vgprs - files.size.vgprs;
+  return at.space() == ir::Space::lane ? at - unused * ir::kLanesPerVgpr * kDwordBytes : at;
+}
+
+} // namespace
+
+void Emitter::run(const Liveness& liveness, const Assignment& assignment, const Files& files,
+                  Program& out, PathCounters& paths) {
+  liveness_ = &liveness;
+  program_ = &liveness.program();
+  assignment_ = &assignment;
+  paths_ = &paths;
+  files_ = files;
+  out_ = &out;
+  used_ = {};
+  next_move_ = 0;
+  out.start_from(*program_);
+  out.blocks.reserve(program_->blocks.size());
+  out.instructions.reserve(program_->instructions.size() + assignment.moves.size());
+  out.all_results.reserve(program_->all_results.size() + 2 * assignment.moves.size());
+  out.all_operands.reserve(program_->all_operands.size() + 2 * assignment.moves.size());
+
+  for (uint32_t index = 0; index < program_->blocks.size(); ++index) {
+    const BlockId block(index);
+    add_twin_block(out, (*program_)[block]);
+    for (const Graph graph : kGraphs) {
+      emit_reconciling_phis(block, graph);
+    }
+    for (const Instruction& instruction : program_->body(block)) {
+      emit_moves(program_->index_of(instruction));
+      if (instruction.opcode == Opcode::phi) {
+        emit_phi(block, instruction);
+      } else if (!moves_bytes(instruction.opcode) || is_intact(instruction)) {
+        emit_plain(block, instruction);
+      } else {
+        emit_in_pieces(instruction);
+      }
+    }
+  }
+  out.link();
+  if (files.frame) {
+    note_use(files.frame, kDwordBytes * out.header.target.info().frame_sgprs);
+  }
+  out.header.stage = ir::Stage::assigned;
+  out.header.usage = ir::Usage{used_, files.slots, files.frame};
+}
+
+void Emitter::note_use(Location at, unsigned size) {
+  const unsigned end = dwords_for(at.byte() + size);
+  if (at.space() == ir::Space::vgpr) {
+    used_.vgprs = std::max(used_.vgprs, end);
+  } else if (at.space() == ir::Space::sgpr && at < ir::kVcc) {
+    used_.sgprs = std::max(used_.sgprs, std::min(end, ir::kVcc.dword()));
+  } else if (at.space() == ir::Space::lane) {
+    used_.vgprs = files_.size.vgprs;
+  }
+}
+
+void Emitter::add_result(Result result, Location at) {
+  Result& added = out_->add_result({});
+  added.value = result.value;
+  added.bytes = result.bytes;
+  added.bank = result.bank;
+  added.at = at ? at : relocated(result.at, program_->header, files_);
+  note_use(added.at, added.size());
+}
+
+void Emitter::add_operand(Operand operand, Location at) {
+  Operand& added = out_->add_operand({});
+  added.value = operand.value;
+  added.bytes = operand.bytes;
+  added.bank = operand.bank;
+  added.at = at ? at : relocated(operand.at, program_->header, files_);
+  added.kind = added.at ? ir::OperandKind::storage : operand.kind;
+  added.constant = added.at ? 0 : operand.constant;
+}
+
+void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
+  const Assignment& assignment = *assignment_;
+  const Assignment::Snapshot entry = assignment.blocks[block.index].entry[graph];
+  const auto from = program_->predecessors(block, graph);
+  suspects_.clear();
+  bool differs = false;
+  const auto suspect = [&](Assignment::Snapshot snapshot) {
+    for (const Assignment::Displaced& displaced : assignment[snapshot]) {
+      suspects_.push_back(displaced.part);
+    }
+  };
+  for (const BlockId source : from) {
+    if (const Assignment::Snapshot exit = assignment.blocks[source.index].exit[graph];
+        exit != entry) {
+      differs = true;
+      suspect(exit);
+    }
+  }
+  if (!differs) {
+    return;
+  }
+  suspect(entry);
+  std::ranges::sort(suspects_);
+  suspects_.erase(std::ranges::unique(suspects_).begin(), suspects_.end());
+
+  for (const PartId part : suspects_) {
+    const Location to = assignment.locate(entry, part);
+    const auto left_at = [&](BlockId source) {
+      return assignment.locate(assignment.blocks[source.index].exit[graph], part);
+    };
+    if (!liveness_->contains(liveness_->live_in(block, graph), part) ||
+        std::ranges::all_of(from, [&](BlockId source) { return left_at(source) == to; })) {
+      continue;
+    }
+    paths_->count(Path::edge_move);
+    out_->add_instruction(Opcode::phi);
+    add_result(liveness_->parts().access<Result>(part), to);
+    for (const BlockId source : from) {
+      add_operand(liveness_->parts().access<Operand>(part), left_at(source));
+    }
+  }
+}
+
+void Emitter::emit_phi(BlockId block, const Instruction& phi) {
+  const Parts& parts = liveness_->parts();
+  const Result& result = program_->results(phi)[0];
+  const Location to = assignment_->result_at[phi.first_result];
+  if (result.value && !to) {
+    return;
+  }
+  const auto operands = program_->operands(phi);
+  const auto from = program_->predecessors(block, ir::graph_of(result.bank));
+  const auto place_of = [&](unsigned operand, unsigned byte) {
+    Location at;
+    for_each_stretch_of(parts, parts.operands(phi)[operand], byte, 1,
+                        [&](PartId part, unsigned in_part, unsigned, unsigned) {
+                          at = assignment_->locate(assignment_->for_phi(from[operand], result.bank,
+                                                                        parts[part].bank),
+                                                   part) +
+                               in_part;
+                        });
+    return at;
+  };
+
+  // Where an operand does not lie in one piece, the phi is cut in two.
+  std::bitset<ir::kMaxValueBytes + 1> cuts;
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    const PartSpan& span = parts.operands(phi)[i];
+    for (unsigned k = 1; k < span.count; ++k) {
+      const unsigned byte = parts.offset_in(span, k) - span.skip;
+      cuts[byte] = cuts[byte] || place_of(i, byte) != place_of(i, byte - 1) + 1;
+    }
+  }
+  for (unsigned first = 0, end = 0; first < result.size(); first = end) {
+    end = cuts.any() ? first + 1 : result.size();
+    while (end < result.size() && !cuts[end]) {
+      ++end;
+    }
+    out_->add_instruction(Opcode::phi, cuts.any() ? ir::StableId() : phi.id);
+    add_result(slice(result, first, end - first), to ? to + first : Location());
+    for (unsigned i = 0; i < operands.size(); ++i) {
+      add_operand(slice(operands[i], first, end - first), place_of(i, first));
+    }
+  }
+}
+
+void Emitter::emit_moves(uint32_t instruction) {
+  const std::vector<Assignment::Move>& moves = assignment_->moves;
+  for (const size_t first = next_move_;
+       next_move_ < moves.size() && moves[next_move_].before == instruction; ++next_move_) {
+    const Assignment::Move& move = moves[next_move_];
+    if (next_move_ == first || move.resizes != moves[next_move_ - 1].resizes) {
+      out_->add_instruction(Opcode::copy);
+    }
+    Result result;
+    Operand operand = move.from ? Operand() : ir::constant_operand(move.constant, move.bytes.size);
+    result.value = operand.value = move.value;
+    result.bytes = operand.bytes = move.bytes;
+    result.bank = operand.bank = move.bank;
+    add_result(result, move.to);
+    add_operand(operand, move.from);
+  }
+}
+
+void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
+  const Assignment::Choice choice = assignment_->choices[program_->index_of(instruction)];
+  Instruction& added = out_->add_instruction(instruction.opcode, instruction.id);
+  added.name = instruction.name;
+  added.byte_offset = instruction.byte_offset;
+  added.chosen_form = choice.form;
+  for (unsigned i = 0; i < instruction.result_count; ++i) {
+    add_result(program_->results(instruction)[i],
+               instruction.opcode == Opcode::jump
+                   ? assignment_->blocks[(*program_)[block].linear.blocks[0].index].jump_scratch
+                   : assignment_->result_at[instruction.first_result + i]);
+  }
+  for (unsigned i = 0; i < instruction.operand_count; ++i) {
+    add_operand(program_->operands(instruction)[operand_at_position(instruction, choice, i)],
+                assignment_->operand_at[instruction.first_operand + i]);
+  }
+}
+
+/// Whether every result has a place, and every operand lies in one piece.
+bool Emitter::is_intact(const Instruction& instruction) const {
+  for (unsigned i = 0; i < instruction.result_count; ++i) {
+    if (program_->results(instruction)[i].value &&
+        !assignment_->result_at[instruction.first_result + i]) {
+      return false;
+    }
+  }
+  for (unsigned i = 0; i < instruction.operand_count; ++i) {
+    if (program_->operands(instruction)[i].value &&
+        !assignment_->operand_at[instruction.first_operand + i]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Emitter::emit_in_pieces(const Instruction& instruction) {
+  const Parts& parts = liveness_->parts();
+  bool started = false;
+  ir::for_each_piece(*program_, instruction, [&](const ir::Piece& piece) {
+    const Result& result = program_->results(instruction)[piece.result];
+    const Location to = assignment_->result_at[instruction.first_result + piece.result];
+    if (result.value && !to) {
+      return;
+    }
+    const auto add_entry = [&](unsigned operand_byte, unsigned size, Location from) {
+      if (!std::exchange(started, true)) {
+        out_->add_instruction(Opcode::copy).name = instruction.name;
+      }
+      const unsigned byte = piece.result_byte + operand_byte - piece.operand_byte;
+      add_result(slice(result, byte, size), to ? to + byte : Location());
+      add_operand(slice(program_->operands(instruction)[piece.operand], operand_byte, size), from);
+    };
+    const uint32_t operand = instruction.first_operand + piece.operand;
+    const Location whole = assignment_->operand_at[operand];
+    const PartSpan& span = parts.operands(instruction)[piece.operand];
+    if (whole || span.count == 0) {
+      add_entry(piece.operand_byte, piece.size, whole ? whole + piece.operand_byte : Location());
+      return;
+    }
+    const auto fragments = std::ranges::lower_bound(assignment_->fragments, operand, {},
+                                                    &Assignment::Fragment::operand);
+    for_each_stretch_of(parts, span, piece.operand_byte, piece.size,
+                        [&](PartId part, unsigned in_part, unsigned byte, unsigned size) {
+                          add_entry(byte, size, fragments[part.index - span.first].at + in_part);
+                        });
+  });
+}
+
+} // namespace regproof::alloc
