@@ -1,0 +1,400 @@
+#include "alloc/spill/plan.h"
+
+#include "alloc/spill/next_use.h"
+
+#include <ranges>
+#include <tuple>
+
+namespace regproof::alloc {
+namespace {
+
+/// The parts that are in registers, each with the time of its next read.
+class Residents {
+public:
+  struct Resident {
+    PartId part;
+    NextUse::Time next_use;
+  };
+  /// Such a part is in use, and is given up last.
+  static constexpr NextUse::Time kNow = 0;
+
+  explicit Residents(const Parts& parts) : parts_(parts), position_(parts.size(), kAbsent) {}
+
+  [[nodiscard]] bool contains(PartId part) const { return position_[part.index] != kAbsent; }
+  [[nodiscard]] unsigned load() const { return load_; }
+  [[nodiscard]] std::span<const Resident> all() const { return residents_; }
+
+  void set(PartId part, NextUse::Time next_use) {
+    if (!contains(part)) {
+      position_[part.index] = static_cast<uint32_t>(residents_.size());
+      residents_.push_back({part, next_use});
+      load_ += parts_[part].padded;
+    }
+    residents_[position_[part.index]].next_use = next_use;
+  }
+
+  void remove(PartId part) {
+    if (contains(part)) {
+      const uint32_t position = position_[part.index];
+      residents_[position] = residents_.back();
+      position_[residents_[position].part.index] = position;
+      residents_.pop_back();
+      position_[part.index] = kAbsent;
+      load_ -= parts_[part].padded;
+    }
+  }
+
+  void clear() {
+    while (!residents_.empty()) {
+      remove(residents_.back().part);
+    }
+  }
+
+  /// Returns false if all that is left is in use.
+  bool give_up_furthest() {
+    const auto furthest = std::ranges::max_element(residents_, {}, &Resident::next_use);
+    if (furthest == residents_.end() || furthest->next_use == kNow) {
+      return false;
+    }
+    remove(furthest->part);
+    return true;
+  }
+
+private:
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+
+  const Parts& parts_;
+  std::vector<Resident> residents_;
+  std::vector<uint32_t> position_;
+  unsigned load_ = 0;
+};
+
+class Planner {
+public:
+  Planner(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size)
+      : liveness_(liveness), program_(liveness.program()), parts_(liveness.parts()),
+        layout_(liveness.layout()), region_(region), bank_(bank), graph_(ir::graph_of(bank)),
+        file_size_(file_size), bulk_(program_bulk(liveness, bank)), residents_(parts_),
+        at_entry_(program_.blocks.size()), at_exit_(program_.blocks.size()),
+        votes_(parts_.size(), 0), transfer_(program_.instructions.size(), kNoTransfer) {}
+
+  SpillPlan run() {
+    plan_.reloaded.assign(parts_.size(), false);
+    plan_.through_memory.assign(program_.instructions.size(), false);
+    next_use_.compute(liveness_, bank_);
+    find_loop_peaks();
+    for (const BlockId block : layout_.order()) {
+      if (is_in_graph(program_, block, graph_)) {
+        scan(block);
+      }
+    }
+    for (const BlockId block : layout_.order()) {
+      if (program_[block].successors(graph_).size() == 1) {
+        couple(block, program_[block].successors(graph_).blocks[0]);
+      }
+    }
+    std::ranges::sort(plan_.actions, {}, [](const SpillPlan::Action& action) {
+      return std::pair(action.before, action.serial);
+    });
+    return std::move(plan_);
+  }
+
+private:
+  static constexpr uint32_t kNoTransfer = UINT32_MAX;
+
+  /// A live-in part, or a phi, that would like registers on entry to a block.
+  struct Candidate {
+    NextUse::Time next_use;
+    unsigned dwords;
+    PartId part;
+    const Instruction* phi = nullptr;
+    bool sleeps_through_loop = false;
+  };
+
+  [[nodiscard]] unsigned limit(unsigned region) const {
+    return file_size_ - (bank_ == Bank::vector ? std::min(file_size_, region) : 0);
+  }
+  [[nodiscard]] NextUse::Time next_use(PartId part, BlockId block, uint32_t step) const {
+    return next_use_.after(part, block, step) + 1;
+  }
+  [[nodiscard]] auto own_phis(BlockId block) const {
+    return phis_of(program_, block) | std::views::filter([this](const Instruction& phi) {
+             return program_.results(phi)[0].bank == bank_;
+           });
+  }
+  [[nodiscard]] unsigned phi_dwords(const Instruction& phi) const {
+    const Room room = phi_room(program_, parts_, phi, bank_);
+    return std::max(room.before, room.after);
+  }
+
+  void find_loop_peaks() {
+    Profile bound;
+    measure_bound(liveness_, bank_, bound);
+    loop_peak_.assign(layout_.loops().size(), 0);
+    for (const BlockId block : layout_.order()) {
+      if (const LoopId loop = layout_.loop_of(block)) {
+        for (const Instruction& instruction : program_.body(block)) {
+          loop_peak_[loop.index] = std::max(loop_peak_[loop.index],
+                                            bound.at_instruction[program_.index_of(instruction)]);
+        }
+      }
+    }
+    for (size_t index = loop_peak_.size(); index-- > 0;) {
+      if (const LoopId parent = layout_.loops()[index].parent) {
+        loop_peak_[parent.index] = std::max(loop_peak_[parent.index], loop_peak_[index]);
+      }
+    }
+  }
+
+  void act(SpillPlan::Action action) {
+    action.serial = static_cast<uint32_t>(plan_.actions.size());
+    plan_.actions.push_back(action);
+  }
+
+  void reload(PartId part, uint32_t before) {
+    plan_.reloaded[part.index] = true;
+    act({before, SpillPlan::Step::reload, part});
+  }
+
+  void make_room(unsigned dwords, unsigned file_size) {
+    while (residents_.load() + dwords + bulk_.alignment - 1 > file_size &&
+           residents_.give_up_furthest()) {
+    }
+  }
+
+  void admit_results(const Instruction& instruction, BlockId block, uint32_t step) {
+    for (const PartSpan& span : parts_.results(instruction)) {
+      for (unsigned k = 0; k < span.count; ++k) {
+        if (parts_[span[k]].bank == bank_ && !span.dies(k)) {
+          residents_.set(span[k], next_use(span[k], block, step));
+        }
+      }
+    }
+  }
+
+  /// What every predecessor seen so far has in registers. A loop also takes in what it will read,
+  /// so that the reload stands before it. Returns the dwords of the parts that sleep through the
+  /// loop.
+  unsigned gather_live_ins(BlockId block) {
+    const Liveness::Set live_in = liveness_.live_in(block, graph_);
+    const auto from = program_.predecessors(block, graph_);
+    uint32_t voters = 0;
+    BlockId voter;
+    for (const BlockId source : from) {
+      if (layout_.rank(source) < layout_.rank(block)) {
+        ++voters;
+        voter = source;
+        for (const PartId part : at_exit_[source.index]) {
+          ++votes_[part.index];
+        }
+      }
+    }
+    const auto nominate = [&](PartId part, bool sleeps) {
+      candidates_.push_back({next_use(part, block, layout_.first_step(block)), parts_[part].padded,
+                             part, nullptr, sleeps});
+    };
+    unsigned sleeping = 0;
+    if (layout_.is_header(block) && from.size() > 1) {
+      liveness_.for_each(live_in, [&](PartId part) {
+        if (parts_[part].bank == bank_) {
+          const bool sleeps = !next_use_.is_read_in(part, layout_[layout_.loop_of(block)]);
+          sleeping += sleeps ? parts_[part].padded : 0U;
+          if (!sleeps || votes_[part.index] == voters) {
+            nominate(part, sleeps);
+          }
+        }
+      });
+    } else if (voter) {
+      for (const PartId part : at_exit_[voter.index]) {
+        if (votes_[part.index] == voters && liveness_.contains(live_in, part)) {
+          nominate(part, false);
+        }
+      }
+    }
+    for (const BlockId source : from) {
+      for (const PartId part : at_exit_[source.index]) {
+        votes_[part.index] = 0;
+      }
+    }
+    return sleeping;
+  }
+
+  void enter(BlockId block) {
+    const uint32_t step = layout_.first_step(block);
+    const JumpScratch scratch =
+        bank_ == Bank::scalar ? jump_scratch(program_, block) : JumpScratch{};
+    unsigned taken = scratch.padded() + std::max(bulk_.alignment, scratch.alignment) - 1;
+    candidates_.clear();
+    const unsigned sleeping = gather_live_ins(block);
+    for (const Instruction& phi : own_phis(block)) {
+      const PartSpan& span = parts_.results(phi)[0];
+      if (span.count == 0) {
+        taken += phi_dwords(phi);
+      } else {
+        const auto first_live = static_cast<unsigned>(std::countr_one(span.dying));
+        const NextUse::Time time =
+            span.all_die() ? UINT64_MAX : next_use(span[first_live], block, step);
+        candidates_.push_back({time, phi_dwords(phi), {}, &phi});
+      }
+    }
+    std::ranges::sort(candidates_, {}, [](const Candidate& candidate) {
+      return std::tuple(candidate.next_use, candidate.part, candidate.phi);
+    });
+
+    const unsigned file_size = limit(region_.for_vectors_at_entry(block));
+    // What sleeps through a loop keeps its register only if the loop has no need of it.
+    unsigned loop_need = sleeping == 0 ? 0 : loop_peak_[layout_.loop_of(block).index] - sleeping;
+    uint32_t transfer = 0;
+    residents_.clear();
+    for (const Candidate& candidate : candidates_) {
+      const bool fits =
+          taken + candidate.dwords <= file_size &&
+          (!candidate.sleeps_through_loop || loop_need + candidate.dwords <= file_size);
+      taken += fits ? candidate.dwords : 0;
+      loop_need += fits && candidate.sleeps_through_loop ? candidate.dwords : 0;
+      if (fits && candidate.phi != nullptr) {
+        admit_results(*candidate.phi, block, step);
+      } else if (fits) {
+        residents_.set(candidate.part, candidate.next_use);
+        at_entry_[block.index].push_back(candidate.part);
+      } else if (candidate.phi != nullptr) {
+        plan_.through_memory[program_.index_of(*candidate.phi)] = true;
+        transfer_[program_.index_of(*candidate.phi)] = transfer;
+        transfer += dwords_for(program_.results(*candidate.phi)[0].size());
+      }
+    }
+    plan_.transfer_dwords = std::max(plan_.transfer_dwords, transfer);
+    if (transfer != 0) {
+      receive_phis(block);
+    }
+  }
+
+  /// The phi that is read soonest comes last, and so stays in its register.
+  void receive_phis(BlockId block) {
+    const uint32_t top = code_of_bank(program_, block, bank_).first;
+    for (const Candidate& candidate : std::views::reverse(candidates_)) {
+      const uint32_t phi = candidate.phi != nullptr ? program_.index_of(*candidate.phi) : 0;
+      if (candidate.phi != nullptr && transfer_[phi] != kNoTransfer) {
+        make_room(candidate.dwords, limit(region_.at(top)));
+        act({top, SpillPlan::Step::receive_phi, {}, phi, 0, transfer_[phi]});
+        admit_results(*candidate.phi, block, layout_.first_step(block));
+      }
+    }
+  }
+
+  void step_over(const Instruction& instruction, BlockId block, uint32_t step) {
+    const uint32_t index = program_.index_of(instruction);
+    const auto for_each_read = [&](auto visit) {
+      for (const PartSpan& span : parts_.operands(instruction)) {
+        for (unsigned k = 0; k < span.count && parts_[span[k]].bank == bank_; ++k) {
+          visit(span[k], span.dies(k));
+        }
+      }
+    };
+    for_each_read([&](PartId part, bool) {
+      if (!residents_.contains(part)) {
+        reload(part, index);
+      }
+      residents_.set(part, Residents::kNow);
+    });
+    const Room room = meter_.measure(program_, parts_, instruction, bank_);
+    const auto overflows = [&] {
+      return room.file_size(residents_.load() - room.before, bulk_) > limit(region_.at(index));
+    };
+    while (overflows() && residents_.give_up_furthest()) {
+    }
+    const bool gives_up_operands = overflows();
+    for_each_read([&](PartId part, bool dies) {
+      if (dies || gives_up_operands) {
+        residents_.remove(part);
+      } else {
+        residents_.set(part, next_use(part, block, step + 1));
+      }
+    });
+    admit_results(instruction, block, step + 1);
+  }
+
+  void scan(BlockId block) {
+    enter(block);
+    uint32_t step = layout_.first_step(block);
+    for (const Instruction& instruction : program_.body(block)) {
+      if (instruction.opcode != Opcode::phi && instruction.opcode != Opcode::jump) {
+        step_over(instruction, block, step);
+      }
+      ++step;
+    }
+    for (const Residents::Resident& resident : residents_.all()) {
+      at_exit_[block.index].push_back(resident.part);
+    }
+  }
+
+  /// Brings the end of `from` into the state that `to` expects.
+  void couple(BlockId from, BlockId to) {
+    const uint32_t end = code_of_bank(program_, from, bank_).last;
+    const uint32_t operand = program_.predecessor_index(to, graph_, from);
+    const auto for_each_part = [&](const Instruction& phi, auto visit) {
+      const PartSpan& span = parts_.operands(phi)[operand];
+      for (unsigned k = 0; k < span.count; ++k) {
+        visit(span[k]);
+      }
+    };
+    residents_.clear();
+    for (const PartId part : at_exit_[from.index]) {
+      residents_.set(part, next_use(part, to, layout_.first_step(to)));
+    }
+    for (const Instruction& phi : own_phis(to)) {
+      const uint32_t index = program_.index_of(phi);
+      if (transfer_[index] != kNoTransfer && !program_.operands(phi)[operand].is_undef()) {
+        make_room(phi_dwords(phi), limit(region_.at(end)));
+        for_each_part(phi, [&](PartId part) {
+          if (!residents_.contains(part)) {
+            reload(part, end);
+          }
+        });
+        act({end, SpillPlan::Step::send_to_phi, {}, index, operand, transfer_[index]});
+      }
+    }
+    const auto expect = [&](PartId part) {
+      if (!residents_.contains(part)) {
+        reload(part, end);
+        residents_.set(part, Residents::kNow);
+      }
+    };
+    std::ranges::for_each(at_entry_[to.index], expect);
+    for (const Instruction& phi : own_phis(to)) {
+      if (!plan_.through_memory[program_.index_of(phi)]) {
+        for_each_part(phi, expect);
+      }
+    }
+  }
+
+  const Liveness& liveness_;
+  const Program& program_;
+  const Parts& parts_;
+  const Layout& layout_;
+  const LinearRegion& region_;
+  Bank bank_;
+  Graph graph_;
+  unsigned file_size_;
+  Bulk bulk_;
+
+  NextUse next_use_;
+  RoomMeter meter_;
+  Residents residents_;
+  std::vector<uint32_t> loop_peak_;
+  std::vector<std::vector<PartId>> at_entry_; ///< Per block, without the results of its phis.
+  std::vector<std::vector<PartId>> at_exit_;
+  std::vector<uint32_t> votes_;    ///< Per part.
+  std::vector<uint32_t> transfer_; ///< Per instruction.
+  std::vector<Candidate> candidates_;
+  SpillPlan plan_;
+};
+
+} // namespace
+
+SpillPlan plan_spills(const Liveness& liveness, const LinearRegion& region, Bank bank,
+                      unsigned file_size) {
+  return Planner(liveness, region, bank, file_size).run();
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,162 @@
+#include "alloc/spill/spill.h"
+
+#include "alloc/fresh_labels.h"
+#include "alloc/spill/plan.h"
+#include "alloc/spill/slots.h"
+
+namespace regproof::alloc {
+namespace {
+
+/// Per part: the instruction that makes it from constants, if there is one.
+std::vector<const Instruction*> find_recipes(const Liveness& liveness) {
+  std::vector<const Instruction*> recipes(liveness.parts().size());
+  for (const Instruction& instruction : liveness.program().instructions) {
+    if (is_cheap(liveness.program(), instruction) &&
+        liveness.parts().results(instruction)[0].count == 1) {
+      recipes[liveness.parts().results(instruction)[0].first] = &instruction;
+    }
+  }
+  return recipes;
+}
+
+std::vector<bool> find_stored(const SpillPlan& plan,
+                              const std::vector<const Instruction*>& recipes) {
+  std::vector<bool> stored = plan.reloaded;
+  for (size_t part = 0; part < stored.size(); ++part) {
+    stored[part] = stored[part] && recipes[part] == nullptr;
+  }
+  return stored;
+}
+
+class SpillWriter {
+public:
+  SpillWriter(const Liveness& liveness, Bank bank, const SpillPlan& plan, Program& out,
+              PathCounters& paths)
+      : in_(liveness.program()), parts_(liveness.parts()), bank_(bank), plan_(plan), out_(out),
+        paths_(paths), labels_(in_.values), recipes_(find_recipes(liveness)),
+        stored_(find_stored(plan, recipes_)), slots_(liveness, bank, stored_) {}
+
+  uint32_t run() {
+    out_.start_from(in_);
+    auto action = plan_.actions.begin();
+    for (BlockId block(0); block.index < in_.blocks.size(); ++block.index) {
+      add_twin_block(out_, in_[block]);
+      const uint32_t top = code_of_bank(in_, block, bank_).first;
+      for (const Instruction& instruction : in_.body(block)) {
+        const uint32_t index = in_.index_of(instruction);
+        if (index == top) {
+          store_phis(block);
+        }
+        for (; action != plan_.actions.end() && action->before == index; ++action) {
+          perform(*action);
+        }
+        if (!plan_.through_memory[index]) {
+          out_.add_clone(in_, instruction);
+        }
+        if (instruction.opcode != Opcode::phi) {
+          store_results(instruction);
+        }
+      }
+    }
+    out_.link();
+    return slots_.count() + plan_.transfer_dwords;
+  }
+
+private:
+  [[nodiscard]] Location storage(uint32_t slot) const {
+    const unsigned lanes = in_.header.target.wave_size;
+    const unsigned top = in_.header.limits().vgprs - 1;
+    return bank_ == Bank::scalar ? ir::spill_lane(top - std::min(top, slot / lanes), slot % lanes)
+                                 : ir::slot(slot);
+  }
+
+  /// `slot_of` gives the slot for each dword.
+  template <class SlotOf> void add_spill(Operand from, SlotOf slot_of) {
+    paths_.count(bank_ == Bank::scalar ? Path::scalar_spill : Path::vector_spill);
+    out_.add_instruction(Opcode::spill);
+    for (unsigned byte = 0; byte < from.size(); byte += kDwordBytes) {
+      out_.add_result(ir::bare<Result>(storage(slot_of(byte / kDwordBytes)),
+                                       std::min(kDwordBytes, from.size() - byte)));
+    }
+    from.avoid.scc = bank_ == Bank::scalar;
+    out_.add_operand(from);
+  }
+
+  template <class SlotOf> void add_reload(const Result& to, SlotOf slot_of) {
+    paths_.count(Path::reload);
+    out_.add_instruction(Opcode::reload);
+    out_.add_result(to);
+    for (unsigned byte = 0; byte < to.size(); byte += kDwordBytes) {
+      out_.add_operand(ir::bare<Operand>(storage(slot_of(byte / kDwordBytes)),
+                                         std::min(kDwordBytes, to.size() - byte)));
+    }
+  }
+
+  void store_results(const Instruction& instruction) {
+    for (const PartSpan& span : parts_.results(instruction)) {
+      for (unsigned k = 0; k < span.count; ++k) {
+        if (stored_[span.first + k]) {
+          add_spill(parts_.access<Operand>(span[k]),
+                    [&](unsigned dword) { return slots_.of(span[k], dword); });
+        }
+      }
+    }
+  }
+
+  void store_phis(BlockId block) {
+    for (const Instruction& phi : phis_of(in_, block)) {
+      if (!plan_.through_memory[in_.index_of(phi)]) {
+        store_results(phi);
+      }
+    }
+  }
+
+  void perform(const SpillPlan::Action& action) {
+    if (action.step == SpillPlan::Step::reload) {
+      if (const Instruction* recipe = recipes_[action.part.index]) {
+        paths_.count(Path::recompute);
+        add_recomputation(out_, in_, *recipe, parts_[action.part].value);
+      } else {
+        add_reload(parts_.access<Result>(action.part),
+                   [&](unsigned dword) { return slots_.of(action.part, dword); });
+      }
+      return;
+    }
+    const Instruction& phi = in_.instructions[action.phi];
+    const Result& result = in_.results(phi)[0];
+    const auto transfer = [&](unsigned dword) { return slots_.count() + action.transfer + dword; };
+    if (action.step == SpillPlan::Step::receive_phi) {
+      paths_.count(Path::memory_phi);
+      add_reload(slice(result, 0, result.size()), transfer);
+      store_results(phi);
+      return;
+    }
+    // The operand may be a constant, exec or a range of bytes; its copy is none of these.
+    const ValueId whole = labels_.add_value(out_, {.bank = bank_, .size = result.bytes.size});
+    out_.add_instruction(Opcode::copy);
+    out_.add_result(out_.whole<Result>(whole));
+    out_.add_operand(in_.operands(phi)[action.operand]);
+    add_spill(out_.whole<Operand>(whole), transfer);
+  }
+
+  const Program& in_;
+  const Parts& parts_;
+  Bank bank_;
+  const SpillPlan& plan_;
+  Program& out_;
+  PathCounters& paths_;
+  FreshLabels labels_;
+  std::vector<const Instruction*> recipes_;
+  std::vector<bool> stored_;
+  Slots slots_;
+};
+
+} // namespace
+
+uint32_t spill(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size,
+               Program& out, PathCounters& paths) {
+  const SpillPlan plan = plan_spills(liveness, region, bank, file_size);
+  return SpillWriter(liveness, bank, plan, out, paths).run();
+}
+
+} // namespace regproof::alloc
