@@ -1,0 +1,1 @@
+regproof_layer(alloc FOLDERS . pressure spill coalesce assign LAYERS ir lower)

@@ -1,0 +1,377 @@
+#include "alloc/allocator.h"
+
+#include "alloc/assign/assigner.h"
+#include "alloc/assign/emit.h"
+#include "alloc/coalesce/rewrite.h"
+#include "alloc/internal_error.h"
+#include "alloc/ir/structure.h"
+#include "alloc/lower/lower.h"
+#include "alloc/pressure/needs.h"
+#include "alloc/spill/prepare.h"
+#include "alloc/spill/spill.h"
+
+#include <fmt/core.h>
+
+namespace regproof::alloc {
+namespace {
+
+/// Adds the time of its scope to one of the timings.
+class Stopwatch {
+public:
+  explicit Stopwatch(std::chrono::nanoseconds& total) : total_(total) {}
+  ~Stopwatch() { total_ += std::chrono::steady_clock::now() - start_; }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+private:
+  std::chrono::nanoseconds& total_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Which file ran out, and at the instruction with which id.
+struct Failure {
+  bool scalar = false;
+  ir::StableId at;
+};
+
+Location frame_in(const ir::Target& target, unsigned sgprs) {
+  const unsigned size = target.info().frame_sgprs;
+  const unsigned alignment = target.alignment(Bank::scalar, size * kDwordBytes);
+  const unsigned top = std::max(size, std::min(sgprs, kGuaranteedSgprs));
+  return size == 0 ? Location() : ir::sgpr((top - size) / alignment * alignment);
+}
+
+/// The next larger file that costs occupancy.
+ir::RegisterCounts grown(const ir::Header& header, ir::RegisterCounts size, bool scalar) {
+  const ir::Target& target = header.target;
+  if (scalar) {
+    size.sgprs = std::min(header.limits().sgprs,
+                          target.largest_files(target.occupancy({1, size.sgprs + 1})).sgprs);
+  } else {
+    size.vgprs = std::min(header.limits().vgprs,
+                          target.largest_files(target.occupancy({size.vgprs + 1, 1})).vgprs);
+  }
+  return size;
+}
+
+std::optional<uint32_t> index_of_id(const Program& program, ir::StableId id) {
+  const auto found = std::ranges::find(program.instructions, id, &Instruction::id);
+  return found == program.instructions.end() ? std::nullopt
+                                             : std::optional(program.index_of(*found));
+}
+
+} // namespace
+
+struct Allocator::Passes {
+  Outcome allocate(const Program& input);
+  void analyse(const Program& program);
+  [[nodiscard]] ir::RegisterCounts first_files(const Files& reserved) const;
+  std::optional<Failure> assign_and_lower(Files files);
+  std::optional<Failure> without_spilling(const Program& program);
+  std::optional<Failure> with_spilling(const Program& program, Failure failure);
+  std::optional<Failure> spill_and_assign(bool scalars, bool vectors);
+  Outcome refuse(const Program& input, Failure failure);
+  void observe(std::string_view stage, const Program& program) const {
+    if (observer != nullptr && *observer) {
+      (*observer)(stage, program);
+    }
+  }
+
+  Rewriter rewriter;
+  Liveness liveness;
+  LinearRegion region;
+  Joins joins;
+  Assigner assigner;
+  Assignment assignment;
+  Emitter emitter;
+  Lowering lowering;
+
+  Program rewritten;
+  Program prepared;
+  PerBank<Program> spilled;
+  Program assigned;
+  Program lowered;
+
+  const StageObserver* observer = nullptr;
+  unsigned spare_vgprs = 0;
+  bool was_lowered = false;
+  Timings timings;
+  PathCounters paths;
+};
+
+void Allocator::Passes::analyse(const Program& program) {
+  const Stopwatch watch(timings.liveness);
+  liveness.compute(program);
+  region.compute(liveness);
+}
+
+/// A file without a limit starts as large as the occupancy that the demand allows.
+ir::RegisterCounts Allocator::Passes::first_files(const Files& reserved) const {
+  const ir::Header& header = liveness.program().header;
+  if (header.options.has(ir::Option::force_growth)) {
+    return {std::min(header.limits().vgprs, reserved.lane_vgprs + 1),
+            std::min(header.limits().sgprs, 1U)};
+  }
+  if (header.vgpr_limit && header.sgpr_limit) {
+    return header.limits();
+  }
+  ir::RegisterCounts demand = peak_demand(liveness);
+  demand.vgprs += reserved.lane_vgprs;
+  const ir::RegisterCounts files = header.target.largest_files(header.target.occupancy(demand));
+  return {header.vgpr_limit.value_or(files.vgprs), header.sgpr_limit.value_or(files.sgprs)};
+}
+
+/// For the program last analysed.
+std::optional<Failure> Allocator::Passes::assign_and_lower(Files files) {
+  const Program& program = liveness.program();
+  {
+    const Stopwatch watch(timings.coalesce);
+    joins.compute(liveness, paths);
+  }
+  {
+    const Stopwatch watch(timings.liveness);
+    files.size = first_files(files);
+  }
+  for (;;) {
+    {
+      const Stopwatch watch(timings.assign);
+      files.spare_vgprs = spare_vgprs;
+      files.frame =
+          files.slots != 0 ? frame_in(program.header.target, files.size.sgprs) : Location();
+      std::optional<Shortage> shortage = files.shortage(program.header.target);
+      if (shortage ||
+          (shortage = assigner.run(liveness, joins, region, files, assignment, paths))) {
+        const bool scalar = shortage->bank == Bank::scalar;
+        const ir::RegisterCounts larger = grown(program.header, files.size, scalar);
+        if (larger == files.size) {
+          return Failure{scalar, program.instructions[shortage->instruction].id};
+        }
+        paths.count(Path::file_growth);
+        files.size = larger;
+        continue;
+      }
+      emitter.run(liveness, assignment, files, assigned, paths);
+    }
+    // A spilled program that did not fit promises nothing, so only this one is shown.
+    if (&program == &spilled[Bank::scalar] || &program == &spilled[Bank::vector]) {
+      observe("spill", program);
+    }
+    observe("assign", assigned);
+    try {
+      const Stopwatch watch(timings.lower);
+      was_lowered = true;
+      lowering.lower(assigned, lowered);
+      break;
+    } catch (const NoScratchVgpr&) {
+      // Most copies on gfx7 manage without, so the register is set aside only once one does not.
+      require(std::exchange(spare_vgprs, 1) == 0, "a spare VGPR is enough for any copy");
+    }
+  }
+  observe("lower", lowered);
+  return std::nullopt;
+}
+
+std::optional<Failure> Allocator::Passes::without_spilling(const Program& program) {
+  analyse(program);
+  return assign_and_lower({});
+}
+
+/// Scalars go first, since their lanes take VGPRs. Slots take SGPRs in turn, but a known number.
+std::optional<Failure> Allocator::Passes::spill_and_assign(bool scalars, bool vectors) {
+  const ir::Target& target = prepared.header.target;
+  const ir::RegisterCounts limits = prepared.header.limits();
+  Files files{.size = limits, .spare_vgprs = spare_vgprs};
+  analyse(prepared);
+  if (scalars) {
+    {
+      const Stopwatch watch(timings.spill);
+      files.frame = vectors ? frame_in(target, limits.sgprs) : Location();
+      const uint32_t lanes =
+          spill(liveness, region, Bank::scalar, std::min(files.usable_sgprs(), kGuaranteedSgprs),
+                spilled[Bank::scalar], paths);
+      files.lane_vgprs = round_up(lanes, target.wave_size) / target.wave_size;
+    }
+    if (files.lane_vgprs > limits.vgprs) {
+      return Failure{};
+    }
+    analyse(spilled[Bank::scalar]);
+  }
+  if (vectors) {
+    {
+      const Stopwatch watch(timings.spill);
+      files.slots =
+          spill(liveness, region, Bank::vector, files.usable_vgprs(), spilled[Bank::vector], paths);
+    }
+    analyse(spilled[Bank::vector]);
+  }
+  return assign_and_lower(files);
+}
+
+/// Spills only the banks that prove too small.
+std::optional<Failure> Allocator::Passes::with_spilling(const Program& program, Failure failure) {
+  {
+    const Stopwatch watch(timings.spill);
+    prepare_for_spilling(program, prepared);
+  }
+  bool scalars = false;
+  bool vectors = false;
+  for (unsigned planned_spare = spare_vgprs;;) {
+    const bool is_new = !std::exchange(failure.scalar ? scalars : vectors, true);
+    if (std::exchange(planned_spare, spare_vgprs) == spare_vgprs && !is_new) {
+      return failure;
+    }
+    const std::optional<Failure> next = spill_and_assign(scalars, vectors);
+    if (!next) {
+      return std::nullopt;
+    }
+    failure = *next;
+  }
+}
+
+Outcome Allocator::Passes::refuse(const Program& input, Failure failure) {
+  analyse(input);
+  const Needs needs = measure_needs(liveness, region);
+  const ir::RegisterCounts limits = input.header.limits();
+  const bool may_spill = !input.header.options.has(ir::Option::no_spill);
+  ir::RegisterCounts enough = may_spill ? needs.sizes.least : needs.sizes.bound;
+  if (may_spill && needs.sizes.bound.sgprs + frame_room(input.header.target) <=
+                       std::min(limits.sgprs, kGuaranteedSgprs)) {
+    enough.vgprs -= needs.lane_vgprs;
+  }
+  const bool few_sgprs = enough.sgprs > std::min(limits.sgprs, kGuaranteedSgprs);
+  const bool few_vgprs = enough.vgprs > limits.vgprs;
+  require(few_sgprs || few_vgprs, "a program that fits is allocated");
+
+  const bool scalar = few_sgprs && (failure.scalar || !few_vgprs);
+  Outcome outcome{.status = Status::does_not_fit};
+  outcome.needed = scalar ? enough.sgprs : enough.vgprs;
+  outcome.available = scalar ? std::min(limits.sgprs, kGuaranteedSgprs) : limits.vgprs;
+  const Alone alone = scalar ? needs.scalar_alone : needs.vector_alone;
+  const char* registers = scalar ? "SGPRs" : "VGPRs";
+  if (may_spill) {
+    outcome.instruction = alone.instruction;
+    outcome.message =
+        fmt::format("needs {} {} ({} for itself, {} reserved for spilling{}), but there are {}",
+                    outcome.needed, registers, alone.file_size, outcome.needed - alone.file_size,
+                    scalar ? "" : " and linear values", outcome.available);
+  } else {
+    outcome.instruction = index_of_id(input, failure.at).value_or(alone.instruction);
+    outcome.message = fmt::format("needs up to {} {} without spilling, but there are {}",
+                                  outcome.needed, registers, outcome.available);
+  }
+  return outcome;
+}
+
+/// Rewriting removes moves, but can join lanes in ways that take more room. The guarantees are
+/// stated for the input, so each attempt falls back on it.
+Outcome Allocator::Passes::allocate(const Program& input) {
+  {
+    const Stopwatch watch(timings.coalesce);
+    rewriter.run(input, rewritten, paths);
+  }
+  observe("rewrite", rewritten);
+  std::optional<Failure> failure;
+  try {
+    failure = without_spilling(rewritten);
+  } catch (const InvalidInput&) {
+    // Found again in the input, where its place is known.
+    analyse(input);
+    throw InternalError("rewriting keeps every use dominated");
+  }
+  if (!failure) {
+    return {};
+  }
+  const Failure first = *failure;
+  analyse(input);
+  const ir::RegisterCounts demand = [this] {
+    const Stopwatch watch(timings.liveness);
+    return peak_demand(liveness);
+  }();
+  const ir::RegisterCounts limits = input.header.limits();
+  if (demand.vgprs <= limits.vgprs && demand.sgprs <= limits.sgprs &&
+      !(failure = assign_and_lower({}))) {
+    paths.count(Path::rewrite_abandoned);
+    return {};
+  }
+  if (input.header.options.has(ir::Option::no_spill)) {
+    return refuse(input, *failure);
+  }
+  if (!with_spilling(rewritten, first)) {
+    return {};
+  }
+  paths.count(Path::rewrite_abandoned);
+  failure = with_spilling(input, *failure);
+  return failure ? refuse(input, *failure) : Outcome{};
+}
+
+Allocator::Allocator() : passes_(std::make_unique<Passes>()) {}
+Allocator::~Allocator() = default;
+Allocator::Allocator(Allocator&&) noexcept = default;
+Allocator& Allocator::operator=(Allocator&&) noexcept = default;
+
+Outcome Allocator::allocate(const Program& input, const StageObserver& observer) {
+  Passes& passes = *passes_;
+  passes.timings = {};
+  passes.paths = {};
+  passes.spare_vgprs = 0;
+  passes.was_lowered = false;
+  passes.observer = &observer;
+  Outcome outcome;
+  try {
+    if (const Stopwatch watch(passes.timings.liveness); auto fault = ir::check_structure(input)) {
+      outcome = {Status::invalid_input, std::move(fault->message), fault->instruction};
+    } else if (input.header.stage != ir::Stage::input) {
+      outcome = {Status::invalid_input, "the program is already an allocator's output"};
+    }
+    if (outcome) {
+      outcome = passes.allocate(input);
+    }
+  } catch (const InvalidInput& fault) {
+    outcome = {Status::invalid_input, fault.what(), fault.instruction};
+  } catch (const InternalError& fault) {
+    outcome = {Status::internal_error, fault.what()};
+  }
+  if (!outcome) {
+    passes.assigned.clear();
+    passes.lowered.clear();
+  }
+  return outcome;
+}
+
+std::optional<RegisterNeeds> Allocator::measure(const Program& input) {
+  if (ir::check_structure(input) || input.header.stage != ir::Stage::input) {
+    return std::nullopt;
+  }
+  try {
+    passes_->liveness.compute(input);
+  } catch (const InvalidInput&) {
+    return std::nullopt;
+  }
+  passes_->region.compute(passes_->liveness);
+  return measure_needs(passes_->liveness, passes_->region).sizes;
+}
+
+const Program& Allocator::assigned() const {
+  return passes_->assigned;
+}
+
+const Program& Allocator::lowered() const {
+  return passes_->lowered;
+}
+
+const Timings& Allocator::timings() const {
+  return passes_->timings;
+}
+
+std::vector<PathCount> Allocator::path_counts() const {
+  std::vector<PathCount> counts;
+  for (size_t path = 0; path < kPathNames.size(); ++path) {
+    counts.push_back({kPathNames[path], passes_->paths.counts[path]});
+  }
+  for (const PathCount& count : passes_->lowering.counts()) {
+    counts.push_back({count.name, passes_->was_lowered ? count.count : 0});
+  }
+  return counts;
+}
+
+} // namespace regproof::alloc
