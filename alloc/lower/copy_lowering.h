@@ -10,7 +10,8 @@ namespace regproof::alloc {
 
 /// How often each of the rarer ways to lower a copy was taken.
 struct CopyCounts {
-  uint64_t scc_saves = 0;         ///< A live scc was kept from xors or from inverting exec.
+  uint64_t scc_saves = 0;         ///< scc was saved and restored around xors or inverting exec.
+  uint64_t scc_detours = 0;       ///< A scalar cycle went through a spare SGPR, as scc was live.
   uint64_t subdword_cycles = 0;   ///< Cycles among parts of VGPRs.
   uint64_t dword_cycles = 0;      ///< Cycles among whole registers.
   uint64_t whole_wave_copies = 0; ///< Copies that moved a linear VGPR.
@@ -29,8 +30,8 @@ public:
   CopyLowering& operator=(const CopyLowering&) = delete;
 
   /// Replaces `sequence` with instructions that perform `copy`. Returns false, and leaves it empty,
-  /// if the copy needs a register that it may not touch: a scalar cycle or a whole-wave entry while
-  /// scc is live and no SGPR is dead, or parts of the only VGPR on gfx7.
+  /// for want of scratch. That can happen to a scalar cycle or a whole-wave entry while scc is live
+  /// and no SGPR is dead, and on gfx7 to parts of VGPRs while no whole VGPR is dead.
   [[nodiscard]] bool lower(const ir::ParallelCopy& copy, const Repertoire& repertoire,
                            std::vector<ir::MachineInstruction>& sequence);
 

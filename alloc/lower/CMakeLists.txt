@@ -1,0 +1,1 @@
+regproof_layer(lower FOLDERS . LAYERS ir)

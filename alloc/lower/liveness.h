@@ -1,0 +1,91 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+#include "alloc/lower/live_registers.h"
+
+#include <bitset>
+
+namespace regproof::alloc::lowering {
+
+/// Where the instructions for a copy go.
+struct Site {
+  enum class Kind : uint8_t { before_instruction, on_first_edge, on_second_edge };
+
+  uint32_t instruction = 0; ///< For an edge, the terminator that it leaves from.
+  Kind kind = Kind::before_instruction;
+
+  bool operator==(const Site&) const = default;
+};
+
+/// Is told what needs instructions, last first.
+class CopySink {
+public:
+  virtual ~CopySink() = default;
+
+  /// No entry is an identity or writes a dead byte. `origin` is the instruction that asks for it.
+  /// `kept` is what the copy does not write and must not destroy.
+  virtual void parallel_copy(Site site, uint32_t origin, std::span<const ir::CopyEntry> entries,
+                             const LiveRegisters& kept) = 0;
+  virtual void spill_or_reload(const ir::Instruction& instruction, const LiveRegisters& after) = 0;
+};
+
+/// Liveness of the physical registers of an assigned program, and through it the parallel copies
+/// that the program really needs. A move into a dead byte does not keep its source alive.
+///
+/// The phis of a block are copies on its incoming edges, so what is kept for each block is what is
+/// live just after them.
+class Liveness {
+public:
+  /// `program` has at most `vgprs` VGPRs, and must outlive the use of this object.
+  void compute(const ir::Program& program, unsigned vgprs);
+
+  /// Reports the copies of all blocks and edges, from the end of the program to its start.
+  void report_copies(CopySink& sink);
+
+  [[nodiscard]] const std::bitset<ir::kMaxVgprs>& spill_lane_vgprs() const { return lane_vgprs_; }
+
+private:
+  /// A part of a copy-like operation that is not an identity.
+  struct Move {
+    ir::CopyEntry entry;
+    ir::Bank to_bank = ir::Bank::vector;
+    ir::Bank from_bank = ir::Bank::vector;
+    bool undefined = false;
+  };
+
+  struct BlockFlags {
+    bool has_copies = false;
+    bool queued = false;
+  };
+
+  [[nodiscard]] std::span<uint64_t> live_in(ir::BlockId block);
+  [[nodiscard]] bool has_phis(ir::BlockId block) const;
+  void settle_from(uint32_t first);
+  void walk(ir::BlockId block);
+  void leave_by_edges(ir::BlockId block);
+  void merge(ir::BlockId successor, ir::Graph graph, LiveRegisters& live);
+  void pass_phis(ir::BlockId from, ir::BlockId to, ir::Graph graph, Site site, LiveRegisters& live);
+  void pass_instruction(const ir::Instruction& instruction);
+  void pass_copy_like(const ir::Instruction& instruction);
+  void pass_spill_or_reload(const ir::Instruction& instruction);
+  void add_move(const ir::Result& result, unsigned result_byte, const ir::Operand& operand,
+                unsigned operand_byte, unsigned size);
+  void add_live_entries(const Move& move, const LiveRegisters& live);
+  void pass_moves(Site site, uint32_t origin, LiveRegisters& live);
+
+  const ir::Program* program_ = nullptr;
+  CopySink* sink_ = nullptr;
+  size_t stride_ = 0;
+  std::vector<uint64_t> live_in_; ///< `stride_` words for each block.
+  std::vector<BlockFlags> flags_;
+  std::vector<uint32_t> queue_;
+  std::bitset<ir::kMaxVgprs> lane_vgprs_;
+
+  LiveRegisters live_;
+  bool saw_copy_ = false;
+  std::vector<Move> moves_;
+  std::vector<ir::CopyEntry> entries_;
+  std::vector<ir::Bank> source_banks_; ///< One for each entry.
+};
+
+} // namespace regproof::alloc::lowering

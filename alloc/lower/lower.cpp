@@ -1,0 +1,154 @@
+#include "alloc/lower/lower.h"
+
+#include "alloc/lower/copy_lowering.h"
+#include "alloc/lower/dword_moves.h"
+#include "alloc/lower/rewriter.h"
+#include "alloc/lower/spill_code.h"
+
+namespace regproof::alloc {
+
+using ir::kDwordBytes;
+using ir::Location;
+using ir::Space;
+using lowering::LiveRegisters;
+using lowering::Site;
+
+class Lowering::Pass final : public lowering::CopySink {
+public:
+  Pass() { publish_counts(0); }
+
+  void run(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer) {
+    require(assigned.header.usage.has_value(), "an assigned program declares what it uses");
+    assigned_ = &assigned;
+    observer_ = &observer;
+    usage_ = *assigned.header.usage;
+    repertoire_ = Repertoire::of(assigned.header.target);
+    copies_.reset_counts();
+    raised_usage_ = 0;
+    rewriter_.clear();
+
+    liveness_.compute(assigned, usage_.registers.vgprs);
+    find_scratch_candidates();
+    liveness_.report_copies(*this);
+    const uint32_t split_edges = rewriter_.write(assigned, lowered);
+    lowered.header.usage = usage_;
+    publish_counts(split_edges);
+  }
+
+  void parallel_copy(Site site, uint32_t origin, std::span<const ir::CopyEntry> entries,
+                     const LiveRegisters& kept) override {
+    copy_.entries.assign(entries.begin(), entries.end());
+    find_dead(kept);
+    for (const ir::CopyEntry& entry : entries) {
+      copy_.dead.remove(entry.to, entry.size);
+    }
+    copy_.files = usage_.registers;
+    if (!copies_.lower(copy_, repertoire_, sequence_)) {
+      copy_.files = assigned_->header.limits();
+      require(copies_.lower(copy_, repertoire_, sequence_),
+              "every parallel copy has the scratch register that it needs");
+      raise_usage();
+    }
+    rewriter_.prepend(site, sequence_);
+    if (*observer_) {
+      (*observer_)({origin, copy_, sequence_});
+    }
+  }
+
+  void spill_or_reload(const ir::Instruction& instruction, const LiveRegisters& after) override {
+    Location spare;
+    if (assigned_->results(instruction).front().at == ir::kM0) {
+      find_dead(after);
+      copy_.dead.remove(ir::kM0, kDwordBytes);
+      spare = lowering::find_spare(copy_.dead, Space::sgpr, usage_.registers, kDwordBytes);
+    }
+    sequence_.clear();
+    lowering::lower_spill_code(*assigned_, instruction, spare, sequence_);
+    rewriter_.prepend({assigned_->index_of(instruction)}, sequence_);
+  }
+
+  [[nodiscard]] std::span<const PathCount> counts() const { return counts_; }
+
+private:
+  /// Everything within the limits but the frame and the VGPRs that hold spill lanes.
+  void find_scratch_candidates() {
+    const ir::Header& header = assigned_->header;
+    const ir::RegisterCounts most = header.target.max_registers();
+    candidates_ = {};
+    candidates_.add(ir::vgpr(0), std::min(header.limits().vgprs, most.vgprs) * kDwordBytes);
+    candidates_.add(ir::sgpr(0), std::min(header.limits().sgprs, most.sgprs) * kDwordBytes);
+    candidates_.add(ir::kVcc, 2 * kDwordBytes);
+    candidates_.add(ir::kM0, kDwordBytes);
+    candidates_.add(ir::kScc, kDwordBytes);
+    if (usage_.frame) {
+      require(usage_.frame.space() == Space::sgpr && usage_.frame < ir::kM0,
+              "the frame is in SGPRs");
+      candidates_.remove(usage_.frame, header.target.info().frame_sgprs * kDwordBytes);
+    }
+    const auto& holds_lanes = liveness_.spill_lane_vgprs();
+    for (unsigned number = 0, end = holds_lanes.any() ? ir::kMaxVgprs : 0; number < end; ++number) {
+      if (holds_lanes[number]) {
+        candidates_.remove(ir::vgpr(number), kDwordBytes);
+      }
+    }
+  }
+
+  void find_dead(const LiveRegisters& live) {
+    copy_.dead = candidates_;
+    live.remove_from(copy_.dead);
+  }
+
+  void raise_usage() {
+    ++raised_usage_;
+    for (const ir::MachineInstruction& instruction : sequence_) {
+      const unsigned end = ir::dwords_for(instruction.to.byte() + instruction.size);
+      if (instruction.to.space() == Space::vgpr) {
+        usage_.registers.vgprs = std::max(usage_.registers.vgprs, end);
+      } else if (instruction.to < ir::kVcc) {
+        usage_.registers.sgprs = std::max(usage_.registers.sgprs, end);
+      }
+    }
+  }
+
+  void publish_counts(uint32_t split_edges) {
+    const CopyCounts& copies = copies_.counts();
+    counts_ = {{{"scc_saves", copies.scc_saves},
+                {"scc_detours", copies.scc_detours},
+                {"subdword_cycles", copies.subdword_cycles},
+                {"dword_cycles", copies.dword_cycles},
+                {"whole_wave_copies", copies.whole_wave_copies},
+                {"exact_solves", copies.exact_solves},
+                {"split_edges", split_edges},
+                {"scratch_growths", raised_usage_}}};
+  }
+
+  lowering::Liveness liveness_;
+  CopyLowering copies_;
+  lowering::Rewriter rewriter_;
+
+  const ir::Program* assigned_ = nullptr;
+  const CopyObserver* observer_ = nullptr;
+  ir::Usage usage_;
+  Repertoire repertoire_;
+  ir::RegisterSet candidates_;
+  ir::ParallelCopy copy_;
+  lowering::Sequence sequence_;
+  uint64_t raised_usage_ = 0;
+  std::array<PathCount, 8> counts_;
+};
+
+Lowering::Lowering() : pass_(std::make_unique<Pass>()) {}
+Lowering::~Lowering() = default;
+Lowering::Lowering(Lowering&&) noexcept = default;
+Lowering& Lowering::operator=(Lowering&&) noexcept = default;
+
+void Lowering::lower(const ir::Program& assigned, ir::Program& lowered,
+                     const CopyObserver& observer) {
+  pass_->run(assigned, lowered, observer);
+}
+
+std::span<const PathCount> Lowering::counts() const {
+  return pass_->counts();
+}
+
+} // namespace regproof::alloc

@@ -1,0 +1,134 @@
+#include "alloc/lower/rewriter.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace regproof::alloc::lowering {
+namespace {
+
+using ir::BlockId;
+
+void add_machine_instruction(const ir::MachineInstruction& machine, ir::Program& program) {
+  program.add_instruction(machine.opcode);
+  program.add_result(ir::bare<ir::Result>(machine.to, machine.size));
+  const ir::Bank constant_bank =
+      machine.size < ir::kDwordBytes ? ir::Bank::vector : ir::Bank::scalar;
+  for (unsigned i = 0; i < ir::source_count(machine.opcode); ++i) {
+    const ir::Source& from = machine.from[i];
+    program.add_operand(from.at ? ir::bare<ir::Operand>(from.at, machine.size)
+                                : ir::constant_operand(from.constant, machine.size, constant_bank));
+  }
+}
+
+} // namespace
+
+void Rewriter::clear() {
+  insertions_.clear();
+}
+
+void Rewriter::prepend(Site site, std::span<const ir::MachineInstruction> sequence) {
+  for (auto instruction = sequence.rbegin(); instruction != sequence.rend(); ++instruction) {
+    insertions_.push_back({site, *instruction});
+  }
+}
+
+uint32_t Rewriter::write(const ir::Program& assigned, ir::Program& lowered) {
+  const uint32_t splits = number_blocks(assigned);
+  const size_t inserted = insertions_.size();
+  lowered.start_from(assigned);
+  lowered.header.stage = ir::Stage::lowered;
+  lowered.blocks.reserve(assigned.blocks.size() + splits);
+  lowered.instructions.reserve(assigned.instructions.size() + inserted + splits);
+  lowered.all_results.reserve(assigned.all_results.size() + inserted);
+  lowered.all_operands.reserve(assigned.all_operands.size() + 3 * inserted);
+  for (uint32_t block = 0; block < assigned.blocks.size(); ++block) {
+    write_block(assigned, BlockId(block), lowered);
+  }
+  require(insertions_.empty(), "every lowered copy finds its place");
+  lowered.link();
+  return splits;
+}
+
+/// A block on an edge comes right after the edge's source, and shifts all later ones.
+uint32_t Rewriter::number_blocks(const ir::Program& assigned) {
+  new_ids_.clear();
+  sorted_labels_.clear();
+  last_label_ = 0;
+  uint32_t splits = 0;
+  Site last_split;
+  auto next = insertions_.rbegin();
+  for (const ir::Block& block : assigned.blocks) {
+    new_ids_.emplace_back(static_cast<uint32_t>(new_ids_.size()) + splits);
+    last_label_ = std::max(last_label_, block.label);
+    for (; next != insertions_.rend() && next->site.instruction < block.end_instruction(); ++next) {
+      if (next->site.kind != Site::Kind::before_instruction && next->site != last_split) {
+        last_split = next->site;
+        ++splits;
+      }
+    }
+  }
+  return splits;
+}
+
+uint32_t Rewriter::unused_label(const ir::Program& assigned) {
+  if (sorted_labels_.empty()) {
+    if (last_label_ < UINT32_MAX - 1) {
+      return ++last_label_;
+    }
+    for (const ir::Block& block : assigned.blocks) {
+      sorted_labels_.push_back(block.label);
+    }
+    std::ranges::sort(sorted_labels_);
+    last_label_ = 0;
+  }
+  while (std::ranges::binary_search(sorted_labels_, ++last_label_)) {
+  }
+  return last_label_;
+}
+
+bool Rewriter::is_next(Site site) const {
+  return !insertions_.empty() && insertions_.back().site == site;
+}
+
+void Rewriter::write_insertions(Site site, ir::Program& lowered) {
+  for (; is_next(site); insertions_.pop_back()) {
+    add_machine_instruction(insertions_.back().instruction, lowered);
+  }
+}
+
+void Rewriter::write_block(const ir::Program& assigned, BlockId id, ir::Program& lowered) {
+  const ir::Block& block = assigned[id];
+  const BlockId source = lowered.add_block(block.label);
+  for (uint32_t index = block.first_instruction; index < block.end_instruction(); ++index) {
+    write_insertions({index}, lowered);
+    if (!ir::is_copy_like(assigned.instructions[index].opcode)) {
+      lowered.add_clone(assigned, assigned.instructions[index]);
+    }
+  }
+  for (unsigned i = 0; i < 2; ++i) {
+    const auto renumbered = [this](BlockId old) { return old ? new_ids_[old.index] : old; };
+    lowered[source].linear.blocks[i] = renumbered(block.linear.blocks[i]);
+    lowered[source].logical.blocks[i] = renumbered(block.logical.blocks[i]);
+  }
+
+  for (unsigned i = 0; i < 2; ++i) {
+    const Site site{block.end_instruction() - 1,
+                    i == 0 ? Site::Kind::on_first_edge : Site::Kind::on_second_edge};
+    if (!is_next(site)) {
+      continue;
+    }
+    const BlockId between = lowered.add_block(unused_label(assigned));
+    write_insertions(site, lowered);
+    lowered.add_instruction(ir::Opcode::jump);
+    const BlockId destination = std::exchange(lowered[source].linear.blocks[i], between);
+    lowered[between].linear.add(destination);
+    for (BlockId& logical : lowered[source].logical.blocks) {
+      if (logical == destination) {
+        logical = between;
+        lowered[between].logical.add(destination);
+      }
+    }
+  }
+}
+
+} // namespace regproof::alloc::lowering

@@ -1,0 +1,1 @@
+regproof_tests(lower regproof_lower)
