@@ -209,6 +209,13 @@ TEST(Flow, CommutedOperandsSwapTogether) {
   pair.rejects({"op v0, v1, v2", "op v0, v2, v1"}, "flow/wrong-value");
 }
 
+TEST(Flow, AValueCommutesWithAConstantOfAnotherBank) {
+  const Pair pair("bb0:\n #0 %0:v1 = def\n #1 op 7, %0 commute=0,1\n #2 exit",
+                  "bb0:\n #0 v0 = def\n #1 op v0, 7\n #2 exit");
+  pair.rejects({"op v0, 7", "op 7, 7"}, "flow/wrong-value");
+  pair.rejects({"#1 op v0, 7", "s0 = copy 7\n #1 op v0, s0"}, "constraint/bank");
+}
+
 TEST(Flow, PureInstructionsAreComparedByValue) {
   const Pair pair(R"(
 bb0 -> bb1, bb2:

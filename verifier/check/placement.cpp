@@ -383,7 +383,11 @@ private:
         check_free(subject);
       }
     } else if (operands_[index].is_storage()) {
-      check_place(subject, own, placement, is_boolean(own) || is_boolean(other));
+      ir::Access model_access = own;
+      if (!own.is_storage() && other.is_storage() && subject.access.bank != own.bank) {
+        model_access.bank = other.bank; // A constant that is never loaded may be of any bank.
+      }
+      check_place(subject, model_access, placement, is_boolean(own) || is_boolean(other));
     } else if (!model.pure && own.is_storage() && other.is_storage()) {
       fault(Rule::constraint, "needs-register", subject,
             "is a constant, which may be folded into a pure instruction only");
