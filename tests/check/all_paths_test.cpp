@@ -46,11 +46,12 @@ public:
   [[nodiscard]] unsigned blocks() const { return static_cast<unsigned>(blocks_.size()); }
   [[nodiscard]] unsigned values() const { return values_; }
   [[nodiscard]] bool is_phi(unsigned value) const { return value >= blocks_[1].phi; }
-[[nodiscard]] bool holds(unsigned block, unsigned sgpr, unsigned value) const {
+  [[nodiscard]] bool holds(unsigned block, unsigned sgpr, unsigned value) const {
     // A phi of one value is that value, which the dataflow does not see in a later copy of it.
     for (const Block& merge : blocks_) {
       const auto operands = merge.phi_operands | std::views::values;
-      if (!operands.empty() && merge.phi == value && std::ranges::count(operands, operands[0]) == std::ssize(operands)) {
+      if (!operands.empty() && merge.phi == value &&
+          std::ranges::count(operands, operands[0]) == std::ssize(operands)) {
         value = operands[0];
       }
     }
@@ -58,7 +59,8 @@ public:
   }
 
   /// The input or the output, with a read of `operand` at the end of `reader`.
-  [[nodiscard]] ir::Program program(bool output, unsigned reader, const std::string& operand) const {
+  [[nodiscard]] ir::Program program(bool output, unsigned reader,
+                                    const std::string& operand) const {
     std::string text = "regproof 1\ntarget gfx9\n";
     text += output ? "stage assigned\nuses vgprs=0 sgprs=3\n" : "";
     for (unsigned index = 0; index < blocks(); ++index) {
@@ -71,7 +73,8 @@ public:
       if (!output && index != 0) {
         text += fmt::format("#{0} %{0}:s1 = phi", block.phi);
         for (const auto& [from, value] : block.phi_operands) {
-          text += fmt::format("{} bb{}: %{}", from == block.phi_operands[0].first ? "" : ",", from, value);
+          text += fmt::format("{} bb{}: %{}", from == block.phi_operands[0].first ? "" : ",", from,
+                              value);
         }
       }
       for (const Step& step : block.steps) {
@@ -83,8 +86,8 @@ public:
         }
       }
       constexpr std::array kTerminators{"exit", "jump", "branch 1"};
-      text += fmt::format("\n{}\n#{} {}\n", index == reader ? "#99 use " + operand : "", 100 + index,
-                          kTerminators.at(block.successors.size()));
+      text += fmt::format("\n{}\n#{} {}\n", index == reader ? "#99 use " + operand : "",
+                          100 + index, kTerminators.at(block.successors.size()));
     }
     return ir::parse_program(text);
   }

@@ -36,7 +36,8 @@ void Binder::bind(const FlowGraph& graph, ir::Graph which, Words& words,
   states_.resize(std::max<size_t>(states_.size(), graph.size()));
   active_bits_.resize(std::max<size_t>(active_bits_.size(), graph.size() / 64 + 1));
   for (uint32_t first = 0; first < cells_; first += kBatch) {
-    const Batch& batch = batches_[first / kBatch];
+    Batch& batch = batches_[first / kBatch];
+    bind_single_writes(batch);
     find_liveness(batch);
     collect_losses(first, batch.exposed, find_losses);
     place_merges();
@@ -49,6 +50,32 @@ void Binder::bind(const FlowGraph& graph, ir::Graph which, Words& words,
       states_[node] = {};
     }
   }
+}
+
+/// A cell whose one write dominates its reads needs no liveness. Most slots and virtual registers
+/// are such, and there may be as many of them alive as there are blocks.
+void Binder::bind_single_writes(Batch& batch) {
+  std::array<Event, kBatch> writes{};
+  Mask written = 0;
+  Mask general = batch.exposed;
+  for (const Event& event : batch.events) {
+    const Mask bit = Mask{1} << event.bit;
+    if (event.write) {
+      general |= written & bit;
+      written |= bit;
+      writes[event.bit] = event;
+    } else if ((general & bit) == 0 &&
+               ((written & bit) == 0 || !graph_->dominates(writes[event.bit].node, event.node))) {
+      general |= bit;
+    }
+  }
+  std::erase_if(batch.events, [&](const Event& event) {
+    const bool single = (general >> event.bit & 1) == 0;
+    if (single && !event.write) {
+      words_->make_alias(event.word, writes[event.bit].word);
+    }
+    return single;
+  });
 }
 
 Binder::State& Binder::activate(Node node) {

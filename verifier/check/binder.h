@@ -66,6 +66,7 @@ private:
     batches_[cell / kBatch].events.push_back(
         {node, word, static_cast<uint8_t>(cell % kBatch), write});
   }
+  void bind_single_writes(Batch& batch);
   State& activate(Node node);
   void find_liveness(const Batch& batch);
   void collect_losses(uint32_t first_cell, Mask exposed, const FindLosses& find_losses);

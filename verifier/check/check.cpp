@@ -21,8 +21,9 @@ Findings as_findings(std::optional<Finding> finding) {
 } // namespace
 
 struct Checker::Parts {
-  InputCheck input_check;
-  Pairing pairing;
+  FlowGraphs graphs;
+  InputCheck input_check{graphs};
+  Pairing pairing{graphs};
   Footprint footprint;
   Evaluation evaluation;
   Equivalence equivalence;

@@ -26,13 +26,14 @@ std::optional<Finding> Evaluation::run(Pairing& pairing, const Footprint& footpr
   input_ = &pairing.input();
   output_ = &pairing.output();
   inquiry_ = inquiry;
-  mask_dwords_ = dwords_for(input_->header.target.mask_bytes());
+
   words_.reset();
   storage_.reset(pairing, footprint, words_, inquiry != nullptr);
   input_side_.reset(pairing, words_, storage_);
   sequence_.begin(input_->header.target);
   virtual_registers_.assign(
       output_->header.stage == ir::Stage::rewritten ? output_->values.size() : 0, kNone);
+  exec_agrees_after_.assign(pairing.graph(Graph::linear).size(), false);
   readings_.clear();
   snapshot_.clear();
   finding_.reset();
@@ -48,7 +49,9 @@ void Evaluation::run_node(Node node) {
   node_ = node;
   per_lane_ = site.starts_per_lane;
   lanes_ended_ = false;
-  last_required_ = {};
+  exec_agrees_ =
+      std::ranges::all_of(pairing_->graph(Graph::linear).predecessors(node),
+                          [this](Node from) -> bool { return exec_agrees_after_[from]; });
   storage_.enter(node);
   for (unsigned dword = 0; node == 0 && dword < 2; ++dword) {
     const Word initial = words_.add({kNone, Part::pack(0, dword), 0, WordKind::result});
@@ -73,6 +76,7 @@ void Evaluation::run_node(Node node) {
   }
   input_side_.feed_phis(Graph::linear);
   take_snapshot(kNone);
+  exec_agrees_after_[node] = exec_agrees();
   storage_.leave();
 }
 
@@ -161,38 +165,41 @@ void Evaluation::require_per_lane(uint32_t instruction) {
   blame_output(*finding_, *output_, instruction);
 }
 
-Evaluation::Exec Evaluation::load_exec(Key first) {
-  return {storage_.load(first), mask_dwords_ == 2 ? storage_.load(first + 1) : Words::kZero};
+void Evaluation::start_gap() {
+  gap_exec_writes_ = input_side_.run_to_anchor();
+  if (gap_exec_writes_ == 1) {
+    gap_found_exec_ = storage_.load_exec(Storage::kOutputExec);
+  }
 }
 
-void Evaluation::start_gap() {
-  if (input_side_.gap_is_empty()) {
-    gap_exec_writes_ = input_side_.run_to_anchor();
-    return;
-  }
-  gap_wanted_exec_ = load_exec(Storage::kInputExec);
-  gap_found_exec_ = load_exec(Storage::kOutputExec);
-  gap_exec_writes_ = input_side_.run_to_anchor();
+bool Evaluation::exec_agrees() {
+  exec_agrees_ = !storage_.take_exec_change() && exec_agrees_;
+  return exec_agrees_;
 }
 
 void Evaluation::require_exec(const Exec& wanted, uint32_t instruction) {
-  const std::array pair{wanted, load_exec(Storage::kOutputExec)};
-  if (pair[0] == pair[1] || pair == last_required_) {
-    return;
+  const Exec found = storage_.load_exec(Storage::kOutputExec);
+  if (wanted != found) {
+    const auto first = static_cast<uint32_t>(words_.operands.size());
+    words_.operands.insert(words_.operands.end(), {wanted[0], wanted[1], found[0], found[1]});
+    readings_.push_back({instruction, kNone, first, first + 2, node_});
   }
-  last_required_ = pair;
-  const auto first = static_cast<uint32_t>(words_.operands.size());
-  words_.operands.insert(words_.operands.end(), {pair[0][0], pair[0][1], pair[1][0], pair[1][1]});
-  readings_.push_back({instruction, kNone, first, first + 2, node_});
+}
+
+void Evaluation::require_same_exec(uint32_t instruction) {
+  if (!exec_agrees()) {
+    require_exec(storage_.load_exec(Storage::kInputExec), instruction);
+    exec_agrees_ = true;
+  }
 }
 
 /// For vector work that is no anchor. If the input's gap changes exec once, the work belongs on the
 /// side of that change where the output has put it.
 void Evaluation::require_lanes(uint32_t instruction) {
-  if (gap_exec_writes_ == 1 && load_exec(Storage::kOutputExec) == gap_found_exec_) {
-    require_exec(gap_wanted_exec_, instruction);
+  if (gap_exec_writes_ == 1 && storage_.load_exec(Storage::kOutputExec) == gap_found_exec_) {
+    require_exec(input_side_.previous_exec(), instruction);
   } else if (gap_exec_writes_ <= 1) {
-    require_exec(load_exec(Storage::kInputExec), instruction);
+    require_same_exec(instruction);
   }
 }
 
@@ -210,6 +217,12 @@ void Evaluation::read_operands(const ir::Instruction& kept, const ir::Instructio
     }
     ++wanted;
     const Place place = place_of(operand, bank);
+    if (operand.is_storage() && place.offset == 0 && !as_lane) {
+      for (unsigned dword = 0; dword < dwords_for(operand.size()); ++dword) {
+        words_.operands.push_back(storage_.load(key_of(place, dword)));
+      }
+      continue;
+    }
     for (unsigned byte = 0; byte < operand.size(); byte += kDwordBytes) {
       words_.operands.push_back(
           fetch(operand, place, byte, 0, std::min(operand.size() - byte, kDwordBytes), as_lane));
@@ -251,7 +264,7 @@ void Evaluation::run_anchor(const ir::Instruction& kept, const ir::Instruction& 
   const uint32_t index = output_->index_of(kept);
   // Before a jump, the copy for an exec phi has run in the output but not in the input.
   if (model.opcode != Opcode::jump) {
-    require_exec(load_exec(Storage::kInputExec), index);
+    require_same_exec(index);
   }
   if (model.operand_count != 0) {
     std::vector<Word>& rows = words_.operands;

@@ -55,7 +55,6 @@ private:
     unsigned mask;
     uint32_t instruction;
   };
-  using Exec = std::array<Word, 2>;
 
   void run_node(Node node);
   void run_instruction(const ir::Instruction& instruction);
@@ -71,7 +70,8 @@ private:
   void require_per_lane(uint32_t instruction);
 
   void start_gap();
-  Exec load_exec(Key first);
+  bool exec_agrees();
+  void require_same_exec(uint32_t instruction);
   void require_exec(const Exec& wanted, uint32_t instruction);
   void require_lanes(uint32_t instruction);
 
@@ -100,7 +100,6 @@ private:
   const ir::Program* input_ = nullptr;
   const ir::Program* output_ = nullptr;
   const Inquiry* inquiry_ = nullptr;
-  unsigned mask_dwords_ = 2;
 
   Words words_;
   Storage storage_;
@@ -117,9 +116,11 @@ private:
   bool lanes_ended_ = false;
   // A gap is what lies between two anchors. Copies move freely in it, even those to exec.
   unsigned gap_exec_writes_ = 0;
-  Exec gap_wanted_exec_{};
+
   Exec gap_found_exec_{};
-  std::array<Exec, 2> last_required_{};
+  /// Whether a reading already holds the output's exec to the input's: now, and after each node.
+  bool exec_agrees_ = false;
+  std::vector<bool> exec_agrees_after_;
 };
 
 } // namespace regproof::verifier::checking

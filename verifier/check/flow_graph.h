@@ -107,4 +107,7 @@ private:
   std::vector<uint32_t> scratch_;
 };
 
+/// Indexed by `ir::Graph`.
+using FlowGraphs = std::array<FlowGraph, 2>;
+
 } // namespace regproof::verifier::checking

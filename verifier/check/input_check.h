@@ -9,6 +9,9 @@ namespace regproof::verifier::checking {
 /// The half of the `form` rule that is about the input alone.
 class InputCheck {
 public:
+  /// `graphs` is working memory.
+  explicit InputCheck(FlowGraphs& graphs) : graphs_(graphs) {}
+
   std::optional<Finding> run(const ir::Program& input);
 
 private:
@@ -24,7 +27,7 @@ private:
   [[nodiscard]] std::optional<Finding> check_phi(const ir::Program& input, Node block,
                                                  const ir::Instruction& phi) const;
 
-  std::array<FlowGraph, 2> graphs_;
+  FlowGraphs& graphs_;
   std::vector<Definition> definitions_;
   std::vector<uint32_t> lanes_end_; ///< For each block, the instruction that ends per-lane code.
 };

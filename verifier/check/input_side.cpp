@@ -122,6 +122,13 @@ Word InputSide::fetch(const ir::Operand& operand, unsigned from, unsigned to, un
 
 void InputSide::read_operands(const ir::Instruction& instruction, bool as_lane) {
   for (const ir::Operand& operand : input_->operands(instruction)) {
+    if (operand.value && operand.bytes.offset == 0 && !as_lane && operand.bank != Bank::linear) {
+      const Word first = first_words_[operand.value.index];
+      for (Word word = first; word < first + dwords_for(operand.size()); ++word) {
+        words_->operands.push_back(words_->resolve(word));
+      }
+      continue;
+    }
     for (unsigned byte = 0; byte < operand.size(); byte += kDwordBytes) {
       words_->operands.push_back(
           fetch(operand, byte, 0, std::min(operand.size() - byte, kDwordBytes), as_lane));
@@ -177,8 +184,10 @@ bool InputSide::run_copy(const ir::Instruction& copy) {
     for (unsigned dword = 0; dword < dwords_for(result.size()); ++dword) {
       words_->make_alias(first + dword, *word++);
     }
+    if (!result.value && !std::exchange(writes_exec, true)) {
+      previous_exec_ = storage_->load_exec(Storage::kInputExec);
+    }
     store_if_state(result, first);
-    writes_exec |= !result.value;
   }
   return writes_exec;
 }

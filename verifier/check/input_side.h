@@ -37,9 +37,10 @@ public:
   void reset(const Pairing& pairing, Words& words, Storage& storage);
   void enter(Node node);
 
-  [[nodiscard]] bool gap_is_empty() const { return next_ == nullptr || is_anchor(*next_); }
   /// Runs the copies and pure instructions before the next anchor, and returns how many wrote exec.
   unsigned run_to_anchor();
+  /// Exec before the last copy that wrote it.
+  [[nodiscard]] const Exec& previous_exec() const { return previous_exec_; }
   /// Adds the words that an instruction reads to the table's operands.
   void read_operands(const ir::Instruction& instruction, bool as_lane);
   /// Makes the anchor's result or updated operand; returns the first of its words.
@@ -73,6 +74,7 @@ private:
   std::vector<uint32_t> computations_; ///< For each instruction: see `computation_of`.
   std::vector<Word> phi_words_;        ///< For each instruction: the first word of a phi.
   std::vector<Word> pending_;
+  Exec previous_exec_{};
 };
 
 } // namespace regproof::verifier::checking

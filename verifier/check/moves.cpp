@@ -93,7 +93,8 @@ MoveCounts count_moves(const ir::Program& input, const ir::Program& assigned,
       });
     }
   }
-  checking::Pairing pairing;
+  checking::FlowGraphs graphs;
+  checking::Pairing pairing(graphs);
   if (pairing.run(input, assigned)) {
     return {};
   }

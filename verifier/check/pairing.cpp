@@ -91,6 +91,7 @@ std::optional<Finding> Pairing::run(const ir::Program& input, const ir::Program&
     return finding;
   }
   models_.assign(output.instructions.size(), kNone);
+  equal_names_.assign(output.names.size(), {});
   phi_graphs_.assign(output.blocks.size(), 0);
   for (uint32_t block = 0; block < output.blocks.size(); ++block) {
     if (auto finding = pair_instructions(BlockId(block))) {
@@ -245,13 +246,19 @@ std::optional<Finding> Pairing::pair_anchor(const ir::Instruction& kept,
                                             const ir::Instruction& model) {
   models_[output_->index_of(kept)] = input_->index_of(model);
   std::string_view change;
-  if (kept.opcode != model.opcode || !keeps_name(*input_, model, *output_, kept)) {
+  const bool named_alike =
+      kept.opcode != Opcode::opaque || equal_names_[kept.name.index] == model.name;
+  if (kept.opcode != model.opcode ||
+      (!named_alike && !keeps_name(*input_, model, *output_, kept))) {
     change = "has become another instruction";
   } else if (!same_sizes(*input_, model, *output_, kept)) {
     change = "differs from the input in the number or size of its results or operands";
   } else if (kept.chosen_form > model.other_forms) {
     change = "uses a form that the input does not offer";
   } else {
+    if (!named_alike && kept.chosen_form == 0) {
+      equal_names_[kept.name.index] = model.name;
+    }
     return std::nullopt;
   }
   Finding finding = make_finding(Rule::form, "changed-instruction", "",

@@ -30,6 +30,9 @@ struct Site {
 /// node n is the output's block n, and further nodes hold the phi copies of edges.
 class Pairing {
 public:
+  /// `graphs` is working memory, which holds the result of the last run.
+  explicit Pairing(FlowGraphs& graphs) : graphs_(graphs) {}
+
   std::optional<Finding> run(const ir::Program& input, const ir::Program& output);
 
   [[nodiscard]] const ir::Program& input() const { return *input_; }
@@ -65,9 +68,10 @@ private:
   const ir::Program* input_ = nullptr;
   const ir::Program* output_ = nullptr;
   std::vector<Site> sites_;
-  std::array<FlowGraph, 2> graphs_;
+  FlowGraphs& graphs_;
   std::vector<uint32_t> models_;
-  std::vector<uint8_t> phi_graphs_;             ///< For each output block, a bit for each graph.
+  std::vector<ir::NameId> equal_names_; ///< For each name of the output, the last equal one met.
+  std::vector<uint8_t> phi_graphs_;     ///< For each output block, a bit for each graph.
   std::vector<std::array<Node, 2>> edge_nodes_; ///< For each linear successor of an output block.
   // These three are filled when first needed.
   std::vector<std::pair<uint32_t, uint32_t>> by_id_;

@@ -335,6 +335,21 @@ private:
   void check_place(const Subject& subject, const ir::Access& model, const ir::Placement& placement,
                    bool boolean) {
     const Location at = subject.at();
+    // Most are one numbered register, and asked for nothing.
+    const Location end = model.bank == Bank::scalar
+                             ? ir::sgpr(std::min(usable_.sgprs, ir::kVcc.dword()))
+                             : ir::vgpr(usable_.vgprs);
+    if (at.space() == end.space() && at < end && at.byte_in_dword() == 0 &&
+        model.size() <= kDwordBytes && model.bank != Bank::linear && !model.at &&
+        !placement.fixed && (placement.offsets & 1) != 0) {
+      return;
+    }
+    check_any_place(subject, model, placement, boolean);
+  }
+
+  [[gnu::noinline]] void check_any_place(const Subject& subject, const ir::Access& model,
+                                         const ir::Placement& placement, bool boolean) {
+    const Location at = subject.at();
     footprint_.linear |= model.bank == Bank::linear;
     if (at ? at.space() != (model.bank == Bank::scalar ? Space::sgpr : Space::vgpr)
            : subject.access.bank != model.bank) {

@@ -14,6 +14,7 @@ void Storage::reset(Pairing& pairing, const Footprint& footprint, Words& words, 
   footprint_ = &footprint;
   words_ = &words;
   traced_ = traced;
+  wave64_ = pairing.input().header.target.wave_size == 64;
   tracks_waves_ = footprint.linear ||
                   std::ranges::any_of(footprint.lanes, [](uint64_t lanes) { return lanes != 0; });
   for (const Key key : used_) {
@@ -102,24 +103,18 @@ Word Storage::load_entry(Key key) {
   return cell.word;
 }
 
-void Storage::store(Key key, Word word) {
-  Cell& cell = cells_[key];
-  if (cell.stored_in != stamp_) {
-    if (binder_for(key) == nullptr) {
-      return;
-    }
-    cell.loaded_in = cell.stored_in = stamp_;
-    stored_.push_back(key);
+bool Storage::note_first_store(Key key) {
+  if (binder_for(key) == nullptr) {
+    return false;
   }
-  cell.word = word;
+  cells_[key].loaded_in = cells_[key].stored_in = stamp_;
+  stored_.push_back(key);
+  return true;
 }
 
-void Storage::put(Key key, Word word, unsigned mask, uint32_t instruction) {
-  if (traced_) {
-    trace_.push_back({instruction, node_, key, load(key), word, mask});
-    word = words_->add({word, static_cast<uint32_t>(trace_.size() - 1), node_, WordKind::written});
-  }
-  store(key, mask == kWhole ? word : words_->blend(load(key), word, mask));
+Word Storage::trace(Key key, Word word, unsigned mask, uint32_t instruction) {
+  trace_.push_back({instruction, node_, key, load(key), word, mask});
+  return words_->add({word, static_cast<uint32_t>(trace_.size() - 1), node_, WordKind::written});
 }
 
 void Storage::spoil_lanes(unsigned vgpr, uint32_t instruction) {

@@ -4,11 +4,16 @@
 #include "verifier/check/placement.h"
 #include "verifier/check/sleep.h"
 
+#include <utility>
+
 namespace regproof::verifier::checking {
 
 /// Names a cell: one dword of storage, as one graph sees it. A VGPR is two cells. One is what a
 /// lane finds there, along the logical graph; the other is all lanes at once, along the linear one.
 using Key = uint32_t;
+
+/// The words of a mask. In wave32 the second is zero.
+using Exec = std::array<Word, 2>;
 
 /// One write to a cell of the output. Writes are recorded only to explain a failure.
 struct TracedWrite {
@@ -52,10 +57,21 @@ public:
   Word load(Key key) {
     return cells_[key].loaded_in == stamp_ ? cells_[key].word : load_entry(key);
   }
+  Exec load_exec(Key first) { return {load(first), wave64_ ? load(first + 1) : Words::kZero}; }
   /// Changes one cell, with no effect on the other cells of its register and no trace.
-  void store(Key key, Word word);
+  void store(Key key, Word word) {
+    exec_changed_ |= key / 2 == kOutputExec / 2 || key / 2 == kInputExec / 2;
+    if (cells_[key].stored_in == stamp_ || note_first_store(key)) {
+      cells_[key].word = word;
+    }
+  }
   /// Like `store`, for the bytes of `mask`, on behalf of an output instruction.
-  void put(Key key, Word word, unsigned mask, uint32_t instruction);
+  void put(Key key, Word word, unsigned mask, uint32_t instruction) {
+    if (traced_) {
+      word = trace(key, word, mask, instruction);
+    }
+    store(key, mask == kWhole ? word : words_->blend(load(key), word, mask));
+  }
   /// Like `put`, and destroys what the other cells of the same register held.
   void write(Key key, Word word, unsigned mask, uint32_t instruction) {
     put(key, word, mask, instruction);
@@ -69,6 +85,8 @@ public:
     sleep_.note_write(node_, vgpr, instruction);
   }
 
+  /// Whether the input's or the output's exec has been stored to since the last call.
+  bool take_exec_change() { return std::exchange(exec_changed_, false); }
   /// Whether anything lives in all lanes of a VGPR, or in a spill lane.
   [[nodiscard]] bool tracks_waves() const { return tracks_waves_; }
   [[nodiscard]] bool holds_cell(Key key) const { return key < cells_.size(); }
@@ -107,6 +125,8 @@ private:
   }
   Binder* binder_for(Key key);
   Word load_entry(Key key);
+  bool note_first_store(Key key);
+  Word trace(Key key, Word word, unsigned mask, uint32_t instruction);
   void spoil_other_views(Key key, uint32_t instruction);
   void find_losses(Node node, std::span<const uint32_t> cells, std::vector<Binder::Loss>& losses);
 
@@ -114,10 +134,12 @@ private:
   const Footprint* footprint_ = nullptr;
   Words* words_ = nullptr;
   bool traced_ = false;
+  bool wave64_ = true;
   bool tracks_waves_ = false;
   Node node_ = 0;
   uint32_t stamp_ = 0;
   bool logical_ = false;
+  bool exec_changed_ = false;
 
   std::vector<Cell> cells_;
   std::vector<Owner> added_;
