@@ -148,14 +148,18 @@ bool Builder::maybe_retire(ValueId value) {
   return last;
 }
 
-ValueId Builder::add_result(Value type) {
-  const ValueId value = draft.add_value(type);
+ValueId Builder::add_value(Value type) {
   // An update could taint a linear value after it has been read, on the next trip of a loop.
   const bool linear = type.bank == Bank::linear;
   tainted_.push_back(linear && dice.allows(Feature::undefined) ? 1 : 0);
   if (linear) {
     dice.note(Feature::linear_value);
   }
+  return draft.add_value(type);
+}
+
+ValueId Builder::add_result(Value type) {
+  const ValueId value = add_value(type);
   sketch.results.push_back(draft.pool.whole<Result>(value));
   return value;
 }

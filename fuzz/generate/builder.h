@@ -95,6 +95,7 @@ public:
   bool maybe_retire(ir::ValueId value);
   void retire(ir::ValueId value) { std::erase(scope, value); }
 
+  ir::ValueId add_value(ir::Value type);
   /// Adds a result to the sketch, which is not put in scope.
   ir::ValueId add_result(ir::Value type);
   /// Puts a result in scope, unless it is to be dead.

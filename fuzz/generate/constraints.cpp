@@ -232,8 +232,9 @@ void Constrainer::place_all() {
 }
 
 void Constrainer::add_clobber() {
-  const bool has_lanes = std::ranges::any_of(
-      sketch_.results, [](const Result& result) { return result.bank == Bank::vector; });
+  const auto is_vector = [](const Access& access) { return access.bank == Bank::vector; };
+  const bool has_lanes = std::ranges::any_of(sketch_.results, is_vector) ||
+                         std::ranges::any_of(sketch_.operands, is_vector);
   const Bank bank = has_lanes && dice_.percent(50) ? Bank::vector : Bank::scalar;
   unsigned size = dice_.mostly_low(1, 3) * kDwordBytes;
   Location place = numbered_place(bank, size);

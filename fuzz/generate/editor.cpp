@@ -11,7 +11,15 @@ using namespace ir;
 
 namespace {
 
-/// Points an operand at the bytes of `source` from `offset` on, and keeps its size.
+void set_size(Access& access, unsigned size) {
+  access.bytes.size = static_cast<uint8_t>(size);
+  const unsigned possible = (2U << (dwords_for(size) * kDwordBytes - size)) - 1;
+  const unsigned offsets = access.placement.offsets & possible;
+  access.placement.offsets = static_cast<uint8_t>(offsets == 0 ? 1 : offsets);
+}
+
+} // namespace
+
 void redirect(Operand& operand, const Operand& source, unsigned offset) {
   operand.kind = source.kind;
   operand.value = source.value;
@@ -24,15 +32,6 @@ void redirect(Operand& operand, const Operand& source, unsigned offset) {
           ? constant_operand(source.constant >> (8 * offset), operand.size()).constant
           : 0;
 }
-
-void set_size(Access& access, unsigned size) {
-  access.bytes.size = static_cast<uint8_t>(size);
-  const unsigned possible = (2U << (dwords_for(size) * kDwordBytes - size)) - 1;
-  const unsigned offsets = access.placement.offsets & possible;
-  access.placement.offsets = static_cast<uint8_t>(offsets == 0 ? 1 : offsets);
-}
-
-} // namespace
 
 void blank(Operand& operand) {
   const bool fits = operand.size() <= sizeof(uint64_t);
@@ -51,6 +50,15 @@ void Editor::open(const Program& program) {
 bool Editor::is_plain(uint32_t instruction) const {
   const Opcode opcode = program_->instructions[instruction].opcode;
   return !is_terminator(opcode) && !is_marker(opcode) && !survey_.is_mask_code(instruction);
+}
+
+bool Editor::erase_plain(uint32_t first, uint32_t end) {
+  size_t erased = 0;
+  for (BlockId block = survey_.block_of(first); block <= survey_.block_of(end - 1); ++block.index) {
+    erased += std::erase_if(draft_[block].code,
+                            [&](uint32_t at) { return at >= first && at < end && is_plain(at); });
+  }
+  return erased > 0;
 }
 
 void Editor::forward(ValueId value, const Operand& source) {

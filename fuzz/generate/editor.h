@@ -29,6 +29,8 @@ public:
   void erase(uint32_t instruction) { draft_.erase(survey_.block_of(instruction), instruction); }
   /// Whether it can go without harm to the shape of its block or to the mask code.
   [[nodiscard]] bool is_plain(uint32_t instruction) const;
+  /// Erases the plain instructions of a range, if it has any.
+  bool erase_plain(uint32_t first, uint32_t end);
   /// Makes the readers of `value` read `source`, which is as large, instead.
   void forward(ir::ValueId value, const ir::Operand& source);
   /// Changes the size of a result of an opaque instruction. Opaque readers follow suit.
@@ -70,6 +72,9 @@ private:
   verifier::Checker checker_;
   Sketch sketch_;
 };
+
+/// Points an operand at the bytes of `source` from `offset` on. It keeps its size and constraints.
+void redirect(ir::Operand& operand, const ir::Operand& source, unsigned offset);
 
 /// Makes an operand a zero, or `undef` if it is too wide for that, and keeps what it can of its
 /// constraints.

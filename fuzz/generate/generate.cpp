@@ -2,6 +2,7 @@
 
 #include "fuzz/generate/flow.h"
 #include "fuzz/generate/header.h"
+#include "fuzz/generate/limits.h"
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ using namespace ir;
 namespace {
 
 uint32_t draw_size(Dice& dice) {
-  return dice.percent(92) ? dice.between(30, 130) : dice.between(130, 300);
+  return dice.percent(92) ? dice.between(50, 120) : dice.between(120, 300);
 }
 
 /// Most faults live in tiny, full files.
@@ -26,7 +27,7 @@ unsigned draw_room(Dice& dice, unsigned pressure) {
   return dice.percent(40) ? dice.between(2, 4) : dice.between(std::max(2U, pressure / 2), pressure);
 }
 
-Shape draw_shape(Dice& dice) {
+Shape draw_shape(Dice& dice, const Machine& machine) {
   Shape shape;
   shape.pressure.vgprs = draw_pressure(dice, 270);
   shape.pressure.sgprs = draw_pressure(dice, 115) + 1;
@@ -34,9 +35,11 @@ Shape draw_shape(Dice& dice) {
     shape.pressure.vgprs += dice.between(8, 48);
     shape.pressure.sgprs += dice.between(0, 40);
   }
-  // An instruction may need its room twice over, and the largest file must still hold it.
-  shape.room.vgprs = std::min(draw_room(dice, shape.pressure.vgprs), 96U);
-  shape.room.sgprs = std::min(draw_room(dice, shape.pressure.sgprs), 36U);
+  shape.room.vgprs = draw_room(dice, shape.pressure.vgprs);
+  shape.room.sgprs = draw_room(dice, shape.pressure.sgprs);
+  // An instruction may need its room twice over, and the file must still hold it.
+  shape.room.vgprs = std::clamp(machine.vgpr_limit.value_or(192) / 2, 1U, shape.room.vgprs);
+  shape.room.sgprs = std::clamp(machine.sgpr_limit.value_or(72) / 2, 1U, shape.room.sgprs);
   return shape;
 }
 
@@ -63,6 +66,7 @@ struct Generator::State {
   Policy policy;
   Builder builder;
   Program program;
+  Limits limits;
 
   void build(uint32_t size);
   void drain(uint32_t end);
@@ -73,10 +77,10 @@ void Generator::State::drain(uint32_t end) {
   while (builder.size() < end) {
     const uint32_t left = end - builder.size();
     const auto waiting = static_cast<unsigned>(builder.scope.size());
-    if (left > waiting + 4) {
+    if (left > waiting + 1) {
       emit_code(builder);
     } else {
-      emit_sink(builder, left == 1 ? waiting : (2 * waiting + left - 1) / left);
+      emit_sink(builder, (waiting + left - 1) / left + builder.dice.below(2));
     }
   }
 }
@@ -125,13 +129,18 @@ const Program& Generator::generate(const Request& request) {
   Header header;
   header.target = draw_target(dice, request.machine);
   header.options = draw_options(dice);
-  header.vgpr_limit = request.machine.vgpr_limit;
-  header.sgpr_limit = request.machine.sgpr_limit;
-  builder.shape = draw_shape(dice);
-  builder.draft.clear();
-  builder.draft.pool.header = header;
-  state_->build(size);
-  return state_->program;
+  builder.shape = draw_shape(dice, request.machine);
+  RegisterCounts& room = builder.shape.room;
+  for (;;) {
+    builder.draft.clear();
+    builder.draft.pool.header = header;
+    state_->build(size);
+    if (state_->limits.draw(state_->program, dice, request.machine) ||
+        room == RegisterCounts{1, 1}) {
+      return state_->program;
+    }
+    room = {(room.vgprs + 1) / 2, (room.sgprs + 1) / 2};
+  }
 }
 
 const FeatureCounts& Generator::counts() const {

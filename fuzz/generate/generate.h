@@ -23,7 +23,7 @@ struct Machine {
 
 struct Request {
   uint64_t seed = 0;
-  /// In instructions, clamped to the range above. By default it varies, and averages about 90.
+  /// In instructions, clamped to the range above. By default it varies, and averages about 95.
   std::optional<uint32_t> size;
   Machine machine;
 };

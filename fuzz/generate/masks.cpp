@@ -3,11 +3,10 @@
 #include "fuzz/generate/draft.h"
 
 #include <algorithm>
-#include <utility>
 
 // Follows one lane through the linear graph. Of each mask it knows only that lane's bit, and the
 // other lanes may do anything. In structured flow those bits follow from the block that the lane is
-// waiting for, so states are kept apart by that block and merged otherwise.
+// waiting for and from its bit of exec, so states are kept apart by these and merged otherwise.
 namespace regproof::fuzz {
 
 using namespace ir;
@@ -212,7 +211,8 @@ void LaneWalk::arrive(BlockId from, BlockId to, Lane lane) {
   });
 
   auto& known = lanes_[to.index];
-  const auto same = std::ranges::find(known, lane.goal, &Lane::goal);
+  const auto same = std::ranges::find_if(
+      known, [&](const Lane& other) { return other.goal == lane.goal && other.exec == lane.exec; });
   const auto index = static_cast<size_t>(same - known.begin());
   bool changed = true;
   if (same == known.end()) {
@@ -221,9 +221,6 @@ void LaneWalk::arrive(BlockId from, BlockId to, Lane lane) {
     changed = std::erase_if(same->facts, [&](const Fact& fact) {
                 return std::ranges::find(lane.facts, fact) == lane.facts.end();
               }) > 0;
-    if (same->exec != lane.exec) {
-      changed |= std::exchange(same->exec, Bit::unknown) != Bit::unknown;
-    }
   }
   if (changed) {
     pending_.emplace_back(to, index);

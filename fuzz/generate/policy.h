@@ -203,10 +203,10 @@ constexpr auto kFeatures = std::to_array<FeatureInfo>({
     {Feature::sparse_labels, "sparse-labels", 10, 100},
     {Feature::force_option, "force-option", 15, 100},
     {Feature::disable_option, "disable-option", 20, 100},
-    {Feature::no_limit, "no-limit", 8, 100},
-    {Feature::roomy_limit, "roomy-limit", 12, 100},
-    {Feature::spilling_limit, "spilling-limit", 35, 100},
-    {Feature::refused_limit, "refused-limit", 2, 100},
+    {Feature::no_limit, "no-limit", 10, 80},
+    {Feature::roomy_limit, "roomy-limit", 12, 80},
+    {Feature::spilling_limit, "spilling-limit", 45, 70},
+    {Feature::refused_limit, "refused-limit", 2, 60},
 });
 
 constexpr std::optional<Feature> find_feature(std::string_view name) {

@@ -1,0 +1,1 @@
+regproof_layer(reduce FOLDERS . LAYERS generate UNGUIDED)

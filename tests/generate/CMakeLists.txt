@@ -1,0 +1,1 @@
+regproof_tests(generate regproof_generate)

@@ -1,0 +1,1 @@
+regproof_tests(reduce regproof_reduce)
