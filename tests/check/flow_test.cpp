@@ -51,7 +51,7 @@ TEST(Interference, NamesBothValuesAndTheWrite) {
   straight().rejects({"v1 = second", "v0 = second", "use v0, v1", "use v0, v0"},
                      "interference/overwritten/vector/opaque",
                      {"destroyed by: bb1: #2 v0 = second", "it held:      byte 0 of %0",
-                      "replaced with: byte 0 of %1"});
+                      "replaced by:  byte 0 of %1"});
   straight().rejects({"#3", "v0 = copy v1\n #3"}, "interference/overwritten/vector/copy");
 }
 

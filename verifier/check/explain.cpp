@@ -260,14 +260,14 @@ private:
     const TracedWrite& write = *destroyer.write;
     const Byte intruder = root(Byte(write.after, destroyer.byte));
     const WordFacts& facts = words_[intruder.word()];
-    const bool junk = facts.kind == WordKind::junk;
+    const bool junk = facts.kind == WordKind::junk && facts.first != kNone;
     Finding finding = start(Rule::interference,
                             junk ? kJunkTexts[facts.second].kind : "overwritten", write.instruction,
                             fmt::format("a write to {} destroys the last copy of a live byte",
                                         print_cell(write.key, destroyer.byte)));
     add_line(finding, "destroyed by", quote(output_, write.instruction));
     add_line(finding, "it held", describe(claim_.goal));
-    add_line(finding, "replaced with", describe(intruder));
+    add_line(finding, "replaced by", describe(intruder));
     return finding;
   }
 
