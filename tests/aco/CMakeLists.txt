@@ -1,0 +1,1 @@
+regproof_tests(aco regproof_aco)

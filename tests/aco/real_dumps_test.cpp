@@ -1,0 +1,126 @@
+#include "alloc/ir/text.h"
+#include "tests/aco/support.h"
+#include "verifier/check/moves.h"
+
+#include <map>
+
+namespace regproof::verifier::aco {
+namespace {
+
+using Row = std::map<std::string, std::string>;
+
+std::vector<Row> baseline_rows() {
+  std::ifstream table(REGPROOF_DUMPS "/baseline.tsv");
+  std::vector<std::string> columns;
+  std::vector<Row> rows;
+  for (std::string line; std::getline(table, line);) {
+    std::vector<std::string> cells;
+    std::istringstream stream(line);
+    for (std::string cell; std::getline(stream, cell, '\t');) {
+      cells.push_back(cell);
+    }
+    if (columns.empty()) {
+      columns = cells;
+      continue;
+    }
+    Row& row = rows.emplace_back();
+    for (size_t i = 0; i < cells.size(); ++i) {
+      row[columns.at(i)] = cells[i];
+    }
+  }
+  return rows;
+}
+
+uint64_t number(const Row& row, const char* column) {
+  return std::stoull(row.at(column));
+}
+
+/// The baseline leaves out the literals that the allocator loads with a move of its own.
+uint64_t loaded_literals(const ir::Program& output) {
+  uint64_t count = 0;
+  for (const ir::Instruction& instruction : output.instructions) {
+    count += !instruction.id && instruction.name ? 1U : 0U;
+  }
+  return count;
+}
+
+void expect_baseline(const Row& row, const CheckedShader& shader) {
+  EXPECT_EQ(shader.input.instructions.size(), number(row, "instructions"));
+  EXPECT_EQ(shader.input.blocks.size(), number(row, "blocks"));
+  EXPECT_EQ(shader.findings.size(), number(row, "wave64_overlaps"));
+  for (const Finding& finding : shader.findings) {
+    ASSERT_EQ(finding.rule, Rule::wave64_overlap) << finding.message;
+  }
+  for (const Warning& warning : shader.warnings) {
+    ADD_FAILURE() << warning.message;
+  }
+  const MoveCounts moves = count_moves(shader.input, shader.output, other_copies(shader.input));
+  EXPECT_EQ(moves.avoidable_moves, number(row, "moved_dwords") - number(row, "moved_forced"));
+  EXPECT_EQ(moves.const_dwords - loaded_literals(shader.output), number(row, "const_dwords"));
+}
+
+class RealDumps : public testing::Test {
+protected:
+  void SetUp() override {
+    if (std::string_view(REGPROOF_DUMPS).empty()) {
+      GTEST_SKIP() << "REGPROOF_REAL_DATA is not set";
+    }
+    rows_ = baseline_rows();
+    ASSERT_FALSE(rows_.empty());
+  }
+
+  static Sample load(const Row& row) { return Sample(REGPROOF_DUMPS "/" + row.at("file")); }
+
+  std::vector<Row> rows_;
+  Checker checker_;
+};
+
+TEST_F(RealDumps, AreValidInputsAndMesaAllocatesThemAsTheBaselineSays) {
+  for (const Row& row : rows_) {
+    SCOPED_TRACE(row.at("file"));
+    const Sample sample = load(row);
+    const ShaderText text = find_shaders(sample.text).at(0);
+    EXPECT_TRUE(checker_.check_input(read_shader(text, sample.target).input).empty());
+    expect_baseline(row, check_shader(text, sample.target, checker_));
+  }
+}
+
+TEST_F(RealDumps, SurviveTheTextFormat) {
+  for (size_t i = 0; i < rows_.size(); i += 17) {
+    const Sample sample = load(rows_[i]);
+    const CheckedShader shader = check(sample.text, sample.target);
+    for (const ir::Program* program : {&shader.input, &shader.output}) {
+      EXPECT_TRUE(ir::same_program(*program, ir::parse_program(ir::print_program(*program))))
+          << rows_[i].at("file");
+    }
+  }
+}
+
+TEST_F(RealDumps, AreRejectedWithoutAnInsertedCopy) {
+  unsigned tried = 0;
+  for (size_t i = 0; i < rows_.size(); i += 7) {
+    const Sample sample = load(rows_[i]);
+    const ir::Program output = check(sample.text, sample.target).output;
+    const auto inserted = std::ranges::find_if(output.instructions, [](const ir::Instruction& one) {
+      return one.opcode == ir::Opcode::copy && !one.id;
+    });
+    if (inserted == output.instructions.end()) {
+      continue;
+    }
+    size_t start = 0;
+    for (uint32_t line = output.position(output.index_of(*inserted)).line; line > 1; --line) {
+      start = sample.text.find('\n', start) + 1;
+    }
+    std::string text = sample.text;
+    text.erase(start, text.find('\n', start) - start);
+    const Findings findings = check(text, sample.target).findings;
+    ASSERT_FALSE(findings.empty()) << rows_[i].at("file");
+    EXPECT_NE(findings[0].rule, Rule::wave64_overlap) << rows_[i].at("file");
+    EXPECT_TRUE(findings[0].output_instruction) << findings[0].message;
+    ++tried;
+  }
+  EXPECT_GT(tried, 0U);
+}
+
+} // namespace
+} // namespace regproof::verifier::aco
