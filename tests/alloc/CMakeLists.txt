@@ -1,0 +1,1 @@
+regproof_tests(alloc regproof_alloc regproof_check regproof_generate)
