@@ -8,5 +8,9 @@ add_executable(regproof ${sources})
 set_target_properties(regproof PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(regproof PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(regproof PRIVATE REGPROOF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(regproof PRIVATE regproof_io regproof_check CLI11::CLI11 nlohmann_json::nlohmann_json
-  $<TARGET_NAME_IF_EXISTS:regproof_alloc> $<TARGET_NAME_IF_EXISTS:regproof_proving>)
+target_link_libraries(regproof PRIVATE regproof_campaign CLI11::CLI11 nlohmann_json::nlohmann_json
+  $<TARGET_NAME_IF_EXISTS:regproof_proving>)
+
+# All that `regproof fuzz` needs.
+add_custom_target(fuzzers)
+add_dependencies(fuzzers regproof)

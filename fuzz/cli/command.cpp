@@ -4,6 +4,18 @@
 
 namespace regproof::cli {
 
+namespace {
+
+/// CLI11 on its own reads `-1` as the largest number, and `010` as eight.
+std::string as_plain_decimal(std::string text) {
+  if (text.empty() || text.find_first_not_of("0123456789") != std::string::npos) {
+    throw CLI::ValidationError(fmt::format("'{}' is not a whole number, 0 or more", text));
+  }
+  return text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+}
+
+} // namespace
+
 Commands::Commands()
     : app_("Fuzzing and verification for GPU register allocation, with an allocator built in.",
            "regproof") {
@@ -23,6 +35,13 @@ CLI::App& Commands::add_action(const std::string& name, const std::string& descr
 }
 
 Exit Commands::dispatch(int argc, const char* const* argv, Results& results) {
+  for (const auto& [command, action] : actions_) {
+    for (CLI::Option* option : command->get_options()) {
+      if (option->get_type_name().starts_with("UINT")) {
+        option->transform(as_plain_decimal)->type_name("N");
+      }
+    }
+  }
   try {
     app_.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {
@@ -55,36 +74,14 @@ Exit Commands::run(int argc, const char* const* argv) {
     status = dispatch(argc, argv, results);
   } catch (const fuzz::UserError& error) {
     results.add_error(error);
+  } catch (const fuzz::Interrupted&) {
+    results.add_error(fuzz::UserError("interrupted"));
   } catch (const std::bad_alloc&) {
     results.add_error(fuzz::UserError("out of memory"));
   } catch (const std::system_error& error) {
     results.add_error(fuzz::UserError(error.what()));
   }
   return results.finish() ? status : Exit::bad_input;
-}
-
-void add_machine_options(CLI::App& app, fuzz::MachineChoice& machine) {
-  const auto set_target = [&machine](const std::string& name) {
-    machine.generation = ir::find_generation(name);
-    if (!machine.generation) {
-      std::string known;
-      for (const ir::GenerationInfo& info : ir::all_generations()) {
-        known += fmt::format("{}, ", info.name);
-      }
-      throw CLI::ValidationError(
-          "--target", fmt::format("'{}' is unknown: give one of {}a processor such as gfx1030, or "
-                                  "a family such as navi21",
-                                  name, known));
-    }
-  };
-  app.add_option_function<std::string>(
-         "--target", set_target, "A generation (gfx9), processor (gfx1030) or family (navi21)")
-      ->type_name("NAME");
-  app.add_option("--wave", machine.wave_size, "Lanes in a wave")->check(CLI::IsMember({32U, 64U}));
-  app.add_option("--vgprs", machine.vgpr_limit, "Use at most this many VGPRs")
-      ->check(CLI::Range(1U, ir::kMaxVgprs));
-  app.add_option("--sgprs", machine.sgpr_limit, "Use at most this many SGPRs")
-      ->check(CLI::Range(0U, 128U));
 }
 
 } // namespace regproof::cli

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "fuzz/campaign/campaign.h"
 #include "fuzz/cli/results.h"
 #include "fuzz/io/machine_choice.h"
+#include "fuzz/io/wording.h"
 
 #include <CLI/CLI.hpp>
 
@@ -47,12 +49,40 @@ private:
   Exit dispatch(int argc, const char* const* argv, Results& results);
 
   CLI::App app_;
-  std::vector<std::pair<const CLI::App*, Action>> actions_;
+  std::vector<std::pair<CLI::App*, Action>> actions_;
 };
 
 /// `--target`, `--wave`, `--vgprs` and `--sgprs`.
 void add_machine_options(CLI::App& app, fuzz::MachineChoice& machine);
 
+/// `--shader`, for a dump that holds several.
+void add_shader_option(CLI::App& app, std::optional<size_t>& shader);
+/// `--timeout` and `--memory`.
+void add_limit_options(CLI::App& app, fuzz::InputLimits& limits);
+/// A flag that takes a time in seconds; the present value is shown as the default.
+CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Seconds& time,
+                                const std::string& description);
+/// A flag that takes any of `names`, several times or with commas. `choose` gets each one's index.
+CLI::Option* add_names_option(CLI::App& app, const std::string& flag,
+                              std::span<const std::string_view> names,
+                              const std::string& description,
+                              const std::function<void(size_t)>& choose);
+/// `--on FEATURE` and `--off FEATURE`.
+void add_feature_options(CLI::App& app, fuzz::Policy& policy);
+
+/// What the generator is held to. Throws `fuzz::UserError` for a wave size that the target lacks.
+fuzz::Machine generator_machine(const fuzz::MachineChoice& machine);
+
+/// Lists them under `findings` or `fixed`, and counts the former.
+size_t add_campaign_findings(const std::vector<fuzz::ListedFinding>& findings, Results& results);
+
+void add_alloc_command(Commands& commands);
+void add_check_command(Commands& commands);
+void add_fuzz_command(Commands& commands);
+void add_gen_command(Commands& commands);
+void add_merge_command(Commands& commands);
+void add_reduce_command(Commands& commands);
+void add_replay_command(Commands& commands);
 void add_pressure_command(Commands& commands);
 void add_prove_command(Commands& commands);
 

@@ -4,7 +4,14 @@
 int main(int argc, char** argv) {
   using namespace regproof::cli;
   Commands commands;
+  add_fuzz_command(commands);
+  add_replay_command(commands);
+  add_reduce_command(commands);
+  add_gen_command(commands);
+  add_alloc_command(commands);
+  add_check_command(commands);
   add_pressure_command(commands);
   add_prove_command(commands);
+  add_merge_command(commands);
   return static_cast<int>(commands.run(argc, argv));
 }

@@ -1,5 +1,7 @@
 #include "fuzz/cli/results.h"
 
+#include "fuzz/io/files.h"
+
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -28,9 +30,29 @@ Json& Results::add_finding(std::string_view rule, std::string_view signature,
       Json{{"rule", rule}, {"signature", signature}, {"message", message}});
 }
 
+void Results::add_program(const std::string& text, const std::string& output) {
+  if (!output.empty() && output != "-") {
+    fuzz::write_file(output, text);
+  } else if (json_) {
+    object_["program"] = text;
+  } else {
+    print(text);
+  }
+}
+
+void Results::add_progress(std::string_view text) {
+  put(stderr, fmt::format("{}\n", text));
+}
+
 void Results::add_warning(std::string_view text) {
   put(stderr, fmt::format("regproof: warning: {}\n", text));
   object_["warnings"].emplace_back(text);
+}
+
+void Results::add_warnings(const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    add_warning(text);
+  }
 }
 
 void Results::add_error(const fuzz::UserError& error) {

@@ -1,14 +1,20 @@
 #pragma once
 
+#include "fuzz/harness/failure.h"
 #include "fuzz/io/user_error.h"
 
 #include <nlohmann/json.hpp>
 
+#include <chrono>
 #include <string_view>
 
 namespace regproof::cli {
 
 using Json = nlohmann::ordered_json;
+
+inline double microseconds(std::chrono::duration<double, std::micro> time) {
+  return time.count();
+}
 
 /// What a command has to say. It states each result both as text and as JSON, and the user's choice
 /// decides which reaches standard output.
@@ -28,8 +34,20 @@ public:
   Json& add_finding(std::string_view rule, std::string_view signature, std::string_view message,
                     std::string_view place = {});
 
-  /// These two go to standard error, and to the lists `warnings` and `errors`.
+  Json& add_finding(const fuzz::Failure& failure, std::string_view place = {}) {
+    return add_finding(failure.rule, failure.signature, failure.message, place);
+  }
+
+  /// A program that the command has made goes to the file `output`. If that is empty or `-`, it is
+  /// printed, or becomes the key `program`.
+  void add_program(const std::string& text, const std::string& output);
+
+  /// A line on standard error.
+  static void add_progress(std::string_view text);
+
+  /// These go to standard error, and to the lists `warnings` and `errors`.
   void add_warning(std::string_view text);
+  void add_warnings(const std::vector<std::string>& texts);
   void add_error(const fuzz::UserError& error);
 
   /// Prints the object if it is wanted. False, with a message, if standard output lost anything.

@@ -1,1 +1,1 @@
-regproof_layer(io FOLDERS . LAYERS ir UNGUIDED)
+regproof_layer(io FOLDERS . LAYERS aco check ir UNGUIDED)

@@ -53,7 +53,7 @@ std::string read_file(const std::string& path) {
   return bytes;
 }
 
-void write_file(const std::string& path, std::string_view bytes) {
+void write_file(const std::string& path, std::string_view bytes, Durability durability) {
   struct stat status{};
   const bool exists = lstat(path.c_str(), &status) == 0;
   if (exists && !S_ISREG(status.st_mode)) {
@@ -63,15 +63,20 @@ void write_file(const std::string& path, std::string_view bytes) {
     }
     return;
   }
-  const std::string temporary = fmt::format("{}.{}{}", path, getpid(), kUnfinishedSuffix);
+  const std::string temporary = unfinished_name(path);
   const Descriptor file = open_for_writing(temporary);
   if (!file || (exists && fchmod(file.get(), status.st_mode & 0777) != 0) ||
-      !write_all(file.get(), bytes) || fdatasync(file.get()) != 0 ||
+      !write_all(file.get(), bytes) ||
+      (durability == Durability::on_disk && fdatasync(file.get()) != 0) ||
       std::rename(temporary.c_str(), path.c_str()) != 0) {
     const int error = errno;
     unlink(temporary.c_str());
     fail(path, "write", error);
   }
+}
+
+std::string unfinished_name(const std::string& path) {
+  return fmt::format("{}.{}{}", path, getpid(), kUnfinishedSuffix);
 }
 
 bool is_unfinished_file(std::string_view name) {

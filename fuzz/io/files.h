@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,11 +12,18 @@ constexpr size_t kMaxFileBytes = size_t{2} << 30;
 /// `-` is standard input.
 std::string read_file(const std::string& path);
 
+enum class Durability : uint8_t {
+  on_disk, ///< The bytes also outlast a power cut.
+  none,
+};
+
 /// Whenever the writer dies or the disk fills, a regular file holds either its old bytes or all of
 /// the new ones. A device, a pipe or a symbolic link is written through.
-void write_file(const std::string& path, std::string_view bytes);
+void write_file(const std::string& path, std::string_view bytes,
+                Durability durability = Durability::on_disk);
 
-/// Whether `name` is that of a temporary file which a killed `write_file` has left behind.
+/// Where this process prepares what it will rename to `path`.
+std::string unfinished_name(const std::string& path);
 bool is_unfinished_file(std::string_view name);
 
 } // namespace regproof::fuzz

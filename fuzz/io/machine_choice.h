@@ -17,6 +17,8 @@ struct MachineChoice {
   [[nodiscard]] ir::Target applied_to(ir::Target target) const;
   /// Likewise. A limit beyond the target's own is cut to it.
   void apply(ir::Header& header) const;
+
+  bool operator==(const MachineChoice&) const = default;
 };
 
 } // namespace regproof::fuzz

@@ -1,0 +1,235 @@
+#include "fuzz/campaign/campaign.h"
+
+#include "fuzz/campaign/status_line.h"
+#include "fuzz/campaign/summary.h"
+#include "fuzz/campaign/triage.h"
+#include "fuzz/campaign/worker_pool.h"
+#include "fuzz/harness/input_text.h"
+#include "fuzz/io/user_error.h"
+
+#include <fmt/chrono.h>
+
+#include <random>
+
+namespace regproof::fuzz {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds kSlice = 500ms;
+constexpr Seconds kSavePeriod = 5s;
+constexpr size_t kMostSamples = 512;
+
+RunRecord begin_run(const CampaignPlan& plan) {
+  const std::time_t now = std::time(nullptr);
+  std::random_device entropy;
+  return {.id =
+              fmt::format("{:%Y%m%d-%H%M%S}-{:08x}{:08x}", fmt::gmtime(now), entropy(), entropy()),
+          .started = now,
+          .seed = plan.seed,
+          .jobs = plan.jobs};
+}
+
+/// A run of any length keeps a bounded history, evenly spaced.
+class History {
+public:
+  void sample(const RunRecord& run, bool last) {
+    if (run.seconds < next_ && !last) {
+      return;
+    }
+    next_ = run.seconds + period_;
+    bool thinned = false;
+    for (const auto& [name, record] : run.harnesses) {
+      std::vector<CoverageSample>& samples = samples_[name];
+      if (samples.size() == kMostSamples) {
+        for (size_t i = 0; i < kMostSamples / 2; ++i) {
+          samples[i] = samples[2 * i];
+        }
+        samples.resize(kMostSamples / 2);
+        thinned = true;
+      }
+      samples.push_back({run.seconds, record.coverage});
+    }
+    period_ *= thinned ? 2 : 1;
+  }
+
+  void add_to(RunRecord& run) const {
+    for (const auto& [name, samples] : samples_) {
+      run.harnesses[name].history = samples;
+    }
+  }
+
+private:
+  double period_ = 1;
+  double next_ = 0;
+  std::map<std::string, std::vector<CoverageSample>> samples_;
+};
+
+class Campaign {
+public:
+  explicit Campaign(const CampaignPlan& plan)
+      : plan_(plan), folder_(plan.folder, CampaignFolder::Access::write), start_(begin_run(plan)),
+        triage_(folder_, plan.harnesses, plan.limits, plan.reduce_budget,
+                [this](const std::string& lines) { status_.say(lines); }),
+        setup_{folder_,
+               plan.settings,
+               plan.limits,
+               [this] { return static_cast<uint32_t>(seeds_() % INT32_MAX + 1); },
+               [this](const auto&... what) { triage_.add(what...); },
+               [this](const std::string& text) { warn(text); }} {
+    const std::vector<RunRecord> earlier = folder_.runs();
+    earlier_hits_ = total_hits(earlier);
+    // A resumed campaign must not walk the same way again.
+    seeds_.seed(plan.seed);
+    seeds_.seed(seeds_() + earlier.size());
+    for (const HarnessProgram& harness : plan.harnesses) {
+      pools_.emplace_back(harness, setup_);
+    }
+    for (const std::string& warning : folder_.take_warnings()) {
+      warn(warning);
+    }
+    status_.say(describe_start(plan, earlier.size(), triage_.open_findings()));
+  }
+
+  CampaignResult run() {
+    CampaignResult result;
+    try {
+      fuzz();
+    } catch (const std::runtime_error& error) {
+      result.errors.emplace_back(error.what());
+    }
+    for (WorkerPool& pool : pools_) {
+      pool.stop();
+    }
+    result.run = snapshot(true);
+    if (const std::optional<std::string> error = save(result.run)) {
+      result.errors.push_back(*error);
+    }
+    folder_.remove_torn_corpus_entries();
+    finish_reductions();
+    list_findings(result);
+    return result;
+  }
+
+private:
+  void warn(const std::string& text) { status_.say("regproof: warning: " + text); }
+
+  void fuzz() {
+    const Clock::time_point start = Clock::now();
+    Seconds next_slice{};
+    Seconds next_save{};
+    while (!interrupted() && (!plan_.time || elapsed_ < *plan_.time)) {
+      const Seconds before = std::exchange(elapsed_, Clock::now() - start);
+      for (WorkerPool& pool : pools_) {
+        pool.update(elapsed_ - before);
+      }
+      triage_.update((plan_.jobs + 1) / 2);
+      if (elapsed_ >= next_slice) {
+        next_slice = elapsed_ + kSlice;
+        // Reduction takes its turn among the jobs, but never stops the fuzzing.
+        share_out(pools_, std::max<size_t>(plan_.jobs - triage_.running_jobs(), 1), kSlice);
+        const RunRecord run = snapshot(false);
+        status_.show(describe_progress(run, plan_.time, triage_.open_findings()), elapsed_);
+        if (elapsed_ >= next_save) {
+          next_save = elapsed_ + kSavePeriod;
+          save_or_warn(run);
+        }
+      }
+      wait_for_workers();
+    }
+  }
+
+  void wait_for_workers() const {
+    std::vector<const Worker*> workers;
+    for (const WorkerPool& pool : pools_) {
+      pool.list_workers(workers);
+    }
+    usleep(5000); // A chatty worker is read in batches.
+    Worker::wait(workers, 20ms);
+  }
+
+  RunRecord snapshot(bool last) {
+    RunRecord run = start_;
+    run.seconds = elapsed_.count();
+    for (const WorkerPool& pool : pools_) {
+      pool.add_totals(run);
+    }
+    for (const auto& [signature, group] : triage_.groups()) {
+      if (group.hits != 0) {
+        run.hits[signature] = group.hits;
+      }
+    }
+    history_.sample(run, last);
+    history_.add_to(run);
+    return run;
+  }
+
+  /// Returns what went wrong.
+  std::optional<std::string> save(const RunRecord& run) {
+    triage_.retry_saves();
+    try {
+      folder_.save_run(run);
+      return std::nullopt;
+    } catch (const UserError& error) {
+      return error.what();
+    }
+  }
+
+  void save_or_warn(const RunRecord& run) {
+    const std::optional<std::string> error = save(run);
+    if (!std::exchange(saving_fails_, error.has_value()) && error) {
+      warn(*error + "; going on, with new findings held in memory");
+    }
+  }
+
+  void finish_reductions() {
+    const Clock::time_point start = Clock::now();
+    for (triage_.update(plan_.jobs); !interrupted() && triage_.unfinished_jobs() != 0;
+         triage_.update(plan_.jobs)) {
+      status_.show(fmt::format("findings left to reduce: {}", triage_.unfinished_jobs()),
+                   elapsed_ + (Clock::now() - start));
+      usleep(50'000);
+    }
+  }
+
+  void list_findings(CampaignResult& result) {
+    for (const auto& [signature, group] : triage_.groups()) {
+      ListedFinding& listed = result.findings.emplace_back(
+          ListedFinding{group.record, group.hits + earlier_hits_[signature], group.is_open()});
+      if (group.unsaved_input) {
+        listed.unsaved_text = with_tag(group.record.harness, *group.unsaved_input);
+        result.errors.push_back(group.save_error);
+      } else {
+        listed.file = folder_.smallest_file(signature);
+      }
+    }
+  }
+
+  const CampaignPlan& plan_;
+  CampaignFolder folder_;
+  RunRecord start_;
+  StatusLine status_;
+  Triage triage_;
+  std::mt19937_64 seeds_;
+  WorkerPool::Setup setup_;
+  std::vector<WorkerPool> pools_;
+  History history_;
+  std::map<std::string, uint64_t> earlier_hits_;
+  Seconds elapsed_{};
+  bool saving_fails_ = false;
+};
+
+} // namespace
+
+CampaignResult run_campaign(const CampaignPlan& plan) {
+  for (const HarnessProgram& harness : plan.harnesses) {
+    if (harness.binary.empty()) {
+      throw UserError(fmt::format("regproof-fuzz-{} is not beside this program: fuzzing needs a "
+                                  "build with clang and -DREGPROOF_FUZZERS=ON, as fuzz/run makes",
+                                  harness.name));
+    }
+  }
+  return Campaign(plan).run();
+}
+
+} // namespace regproof::fuzz

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "fuzz/harness/harness.h"
+
+#include <string>
+
+namespace regproof::fuzz {
+
+/// A harness, and the means to run it.
+struct HarnessProgram {
+  std::string name;
+  std::string binary;                 ///< Under libFuzzer and the sanitizers; empty if not built.
+  HarnessFactory* built_in = nullptr; ///< Without them, for replay where there is no binary.
+  unsigned share = 0;                 ///< Of a campaign's time, against the other harnesses.
+  std::string seeds;                  ///< A folder; empty if there is none.
+  std::string dictionary;             ///< Likewise a file.
+};
+
+/// Takes the path of a harness binary, or NAME for `regproof-fuzz-NAME` beside this program. Throws
+/// `UserError` if there is neither that binary nor a built-in harness.
+HarnessProgram find_harness(const std::string& name_or_path);
+
+/// Letters, digits, `-` and `_`: such a name is safe in a path.
+bool is_harness_name(std::string_view name);
+
+} // namespace regproof::fuzz

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "fuzz/campaign/child.h"
+
+namespace regproof::fuzz {
+
+/// Progress on standard error: one line that is redrawn on a terminal, and elsewhere plain lines
+/// that grow rarer as the run goes on.
+class StatusLine {
+public:
+  StatusLine();
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine();
+
+  void show(const std::string& status, Seconds elapsed);
+  /// Lines that stay.
+  void say(const std::string& lines) const;
+
+private:
+  bool live_;
+  Seconds next_plain_line_{2};
+};
+
+} // namespace regproof::fuzz

@@ -1,0 +1,119 @@
+#include "fuzz/cli/command.h"
+#include "fuzz/io/load.h"
+
+#include <fmt/core.h>
+
+namespace regproof::cli {
+namespace {
+
+struct CheckOptions {
+  std::string input;
+  std::string output;
+  std::optional<size_t> shader;
+  fuzz::MachineChoice machine;
+  std::vector<verifier::Rule> allowed;
+};
+
+/// The verdicts on the programs of one `check`.
+class CheckReport {
+public:
+  CheckReport(const CheckOptions& options, Results& results)
+      : options_(options), results_(results) {}
+
+  void add(const ir::Program& input, const ir::Program& output, const verifier::Findings& findings,
+           std::chrono::nanoseconds time) {
+    ++programs_;
+    instructions_ += input.instructions.size();
+    time_ += time;
+    for (const verifier::Finding& finding : findings) {
+      if (std::ranges::count(options_.allowed, finding.rule) != 0) {
+        ++allowed_;
+        continue;
+      }
+      const bool in_output = finding.output_instruction || !finding.input_instruction;
+      const std::string& file =
+          in_output && !options_.output.empty() ? options_.output : options_.input;
+      const ir::SourcePosition where = in_output
+                                           ? fuzz::position_of(output, finding.output_instruction)
+                                           : fuzz::position_of(input, finding.input_instruction);
+      Json& entry = results_.add_finding(fuzz::to_failure(finding), fuzz::print_place(file, where));
+      entry["file"] = file;
+      if (where.line != 0) {
+        entry["line"] = where.line;
+      }
+      ++reported_;
+    }
+  }
+
+  Exit finish() {
+    results_["programs"] = programs_;
+    results_["instructions"] = instructions_;
+    results_["allowed"] = allowed_;
+    results_["time_us"]["check"] = microseconds(time_);
+    results_.print(fmt::format("{} in {}{}\n", fuzz::counted(reported_, "finding"),
+                               fuzz::counted(instructions_, "instruction"),
+                               allowed_ == 0 ? "" : fmt::format(", and {} allowed", allowed_)));
+    return reported_ == 0 ? Exit::holds : Exit::finding;
+  }
+
+private:
+  const CheckOptions& options_;
+  Results& results_;
+  size_t programs_ = 0;
+  size_t instructions_ = 0;
+  size_t reported_ = 0;
+  size_t allowed_ = 0;
+  std::chrono::nanoseconds time_{};
+};
+
+void check_pair(const CheckOptions& options, Results& results, CheckReport& report) {
+  if (options.input == "-" && options.output == "-") {
+    throw fuzz::UserError("only one of INPUT and OUTPUT can be standard input");
+  }
+  const fuzz::LoadedProgram input =
+      fuzz::load_program(options.input, options.machine, options.shader);
+  results.add_warnings(input.warnings);
+  const ir::Program output = fuzz::load_program(options.output, options.machine).program;
+  verifier::Checker checker;
+  const auto start = fuzz::Clock::now();
+  fuzz::require_valid_input(options.input, input.program, checker.check_input(input.program));
+  const verifier::Findings findings = checker.check_output(input.program, output);
+  report.add(input.program, output, findings, fuzz::Clock::now() - start);
+}
+
+void check_mesa(const CheckOptions& options, Results& results, CheckReport& report) {
+  const fuzz::CheckedDump dump = fuzz::check_dump(options.input, options.machine, options.shader);
+  results.add_warnings(dump.warnings);
+  for (const verifier::aco::CheckedShader& shader : dump.shaders) {
+    report.add(shader.input, shader.output, shader.findings, shader.check_time);
+  }
+}
+
+Exit run_check(const CheckOptions& options, Results& results) {
+  CheckReport report(options, results);
+  if (options.output.empty()) {
+    check_mesa(options, results, report);
+  } else {
+    check_pair(options, results, report);
+  }
+  return report.finish();
+}
+
+} // namespace
+
+void add_check_command(Commands& commands) {
+  auto [app, options] =
+      commands.add("check", "Judge any allocator's output against its input", run_check);
+  app.add_option("INPUT", options.input, "An .rp program, or an ACO dump, which holds both")
+      ->required();
+  app.add_option("OUTPUT", options.output, "The allocated .rp program");
+  add_machine_options(app, options.machine);
+  add_shader_option(app, options.shader);
+  add_names_option(app, "--allow", verifier::kRuleNames, "Leave out the findings of these rules",
+                   [&allowed = options.allowed](size_t index) {
+                     allowed.push_back(static_cast<verifier::Rule>(index));
+                   })
+      ->type_name("RULE,...");
+}
+
+} // namespace regproof::cli

@@ -1,0 +1,97 @@
+#include "fuzz/campaign/shrink.h"
+#include "fuzz/cli/command.h"
+#include "fuzz/harness/input_text.h"
+#include "fuzz/io/files.h"
+
+#include <fmt/core.h>
+
+namespace regproof::cli {
+namespace {
+
+struct ReduceOptions {
+  std::string file;
+  std::string output;
+  std::string harness;
+  std::string test;
+  fuzz::Seconds time{300};
+  fuzz::MachineChoice machine;
+  fuzz::InputLimits limits;
+};
+
+fuzz::Shrunk reduce_by_test(const ReduceOptions& options) {
+  const std::string input = fuzz::text_to_shrink(options.file, options.machine);
+  fuzz::catch_interrupts();
+  const fuzz::TestCommand test(options.test, options.limits.timeout);
+  if (!test(input)) {
+    throw fuzz::UserError(options.file, "nothing to reduce: --test must exit with 0 for this file, "
+                                        "within --timeout");
+  }
+  return fuzz::shrink(input, std::cref(test), options.time);
+}
+
+fuzz::Shrunk reduce_by_signature(const ReduceOptions& options, Results& results) {
+  fuzz::Replayed replayed =
+      fuzz::FileReplayer(options.harness, options.machine, options.limits).replay(options.file);
+  if (!replayed.failure) {
+    throw fuzz::UserError(options.file, "nothing to reduce: it shows no finding");
+  }
+  fuzz::catch_interrupts();
+  fuzz::Shrunk shrunk = fuzz::shrink_failure(replayed.harness, replayed.input, *replayed.failure,
+                                             options.limits, options.time);
+  shrunk.input = fuzz::with_tag(replayed.harness.name, shrunk.input);
+  // Standard output is for the program.
+  if (results.wants_json()) {
+    results.add_finding(*replayed.failure);
+  } else {
+    results.add_progress(fmt::format("ASSERTION FAILED: {}\n{}", replayed.failure->signature,
+                                     replayed.failure->message));
+  }
+  return shrunk;
+}
+
+Exit run_reduce(const ReduceOptions& options, Results& results) {
+  const auto start = fuzz::Clock::now();
+  const fuzz::Shrunk shrunk =
+      options.test.empty() ? reduce_by_signature(options, results) : reduce_by_test(options);
+  const double seconds = fuzz::Seconds(fuzz::Clock::now() - start).count();
+  results["finished"] = shrunk.finished;
+  results["tries"] = shrunk.tries;
+  results["seconds"] = seconds;
+  results["bytes"] = shrunk.input.size();
+  if (shrunk.instructions) {
+    results["instructions"] = *shrunk.instructions;
+  }
+  try {
+    results.add_program(shrunk.input, options.output);
+  } catch (const fuzz::UserError&) {
+    results.add_program(shrunk.input, "-"); // The work is not lost.
+    throw;
+  }
+  results.add_progress(fmt::format(
+      "{} {} in {} tries and {:.1f} seconds", shrunk.finished ? "Reduced to" : "Stopped early, at",
+      shrunk.instructions ? fuzz::counted(*shrunk.instructions, "instruction")
+                          : fuzz::counted(shrunk.input.size(), "byte"),
+      shrunk.tries, seconds));
+  return Exit::holds;
+}
+
+} // namespace
+
+void add_reduce_command(Commands& commands) {
+  auto [app, options] =
+      commands.add("reduce", "Shrink a failing input, keeping its signature", run_reduce);
+  app.add_option("FILE", options.file, "Anything that replay takes")->required();
+  app.add_option("-o,--output", options.output, "Write the result here")->type_name("FILE");
+  CLI::Option* harness =
+      app.add_option("--harness", options.harness, "Run this one, whatever the file says")
+          ->type_name("NAME|PATH");
+  app.add_option("--test", options.test,
+                 "Keep whatever this shell command exits with 0 for; {} is the file")
+      ->type_name("COMMAND")
+      ->excludes(harness);
+  add_seconds_option(app, "--time", options.time, "Stop after this long, with the best so far");
+  add_machine_options(app, options.machine);
+  add_limit_options(app, options.limits);
+}
+
+} // namespace regproof::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "alloc/allocator.h"
+#include "fuzz/harness/failure.h"
+#include "verifier/check/check.h"
+
+namespace regproof::fuzz {
+
+struct PipelineResult {
+  enum class Status : uint8_t {
+    holds,
+    invalid_input, ///< `findings` says why.
+    does_not_fit,  ///< Rightly refused; `outcome` says why.
+    failed,
+  };
+
+  Status status = Status::holds;
+  alloc::Outcome outcome;
+  /// Set exactly when the status is `failed`. The verifier's signatures end in `@STAGE`.
+  std::optional<Failure> failure;
+  /// The first stage whose output is wrong, if there is one, and what the verifier says of it.
+  std::string stage;
+  verifier::Findings findings;
+  std::chrono::nanoseconds check_time{};
+};
+
+/// Checks an input, allocates it and verifies what comes out. It reuses its memory.
+class Pipeline {
+public:
+  /// The assigned and the lowered program are always verified, and the stages before them when one
+  /// of those two is wrong.
+  explicit Pipeline(bool verify_every_stage = false) : verify_every_stage_(verify_every_stage) {}
+
+  /// `input` is any linked program.
+  PipelineResult run(const ir::Program& input);
+
+  /// Has the outputs, timings and path counts of the last run.
+  [[nodiscard]] const alloc::Allocator& allocator() const { return allocator_; }
+
+private:
+  void verify(const ir::Program& input, std::string_view stage, const ir::Program& output,
+              PipelineResult& result);
+  void verify_outputs(const ir::Program& input, PipelineResult& result);
+  void verify_each_stage(const ir::Program& input, PipelineResult& result);
+  static void judge_outcome(const ir::Program& input, PipelineResult& result);
+
+  bool verify_every_stage_;
+  alloc::Allocator allocator_;
+  verifier::Checker checker_;
+};
+
+} // namespace regproof::fuzz

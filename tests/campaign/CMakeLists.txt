@@ -1,0 +1,9 @@
+regproof_tests(campaign regproof_campaign)
+
+# It stays out of the folder in which regproof looks for harnesses.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+regproof_harness(faulty faulty/entry.cpp)
+add_dependencies(campaign_tests regproof)
+if(REGPROOF_FUZZERS)
+  add_dependencies(campaign_tests regproof-fuzz-faulty)
+endif()
