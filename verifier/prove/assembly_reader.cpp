@@ -254,8 +254,9 @@ private:
 
 Sequence parse_assembly(std::string_view text) {
   Sequence sequence;
-  for (uint32_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
+  uint32_t number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    ++number;
     const size_t comment = std::min(line.find_first_of(";#"), line.find("//"));
     if (const auto instruction = LineReader(line.substr(0, comment), number).read()) {
       sequence.push_back(*instruction);

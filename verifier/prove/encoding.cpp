@@ -57,7 +57,7 @@ bool has_opcode(ir::Generation generation, ir::Opcode opcode, unsigned size) {
   case s_cselect:
     return dword || size == kPairBytes;
   case v_mov:
-    return dword || narrow || (size == kPairBytes && generation >= gfx90a);
+    return dword || narrow || (size == kPairBytes && generation >= gfx8);
   case v_xor:
     return dword || narrow;
   case v_swap:
@@ -165,6 +165,10 @@ Fault vector_source_fault(ir::Generation generation, const MachineInstruction& i
   if (instruction.opcode == v_swap && instruction.size == 2 &&
       std::max(instruction.to, instruction.from[0].at).dword() >= kFirstVgprWithoutSwap16) {
     return "v_swap_b16 reaches only v0 to v127";
+  }
+  if (instruction.opcode == v_alignbyte && has_true16(generation) &&
+      instruction.from[2].constant > UINT16_MAX) {
+    return "its count has 16 bits";
   }
   if (reads.literals != 0 && (sdwa || (generation < gfx10 && !has_short_encoding(instruction)))) {
     return "this form takes no literal";

@@ -60,7 +60,8 @@ bool InstructionSet::contains(const ir::MachineInstruction& instruction) const {
   };
   switch (instruction.opcode) {
   case v_mov:
-    return instruction.to.byte() % instruction.size == 0 && a.at.byte() % instruction.size == 0;
+    return (instruction.size != kPairBytes || target.generation >= ir::Generation::gfx90a) &&
+           instruction.to.byte() % instruction.size == 0 && a.at.byte() % instruction.size == 0;
   case v_alignbyte:
     return steps_by_units(c, 1, unit);
   case v_perm:

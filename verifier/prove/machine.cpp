@@ -240,10 +240,17 @@ Goal goal_of(const Machine& machine, const ir::ParallelCopy& copy) {
     }
   }
   for (const ir::CopyEntry& entry : copy.entries) {
+    if (entry.to == entry.from.at && !machine.has(entry.to)) {
+      continue;
+    }
+    if (entry.from.at && register_of(entry.from.at) != ir::kScc && !machine.has(entry.from.at)) {
+      throw std::invalid_argument("the copy reads a register that the machine lacks");
+    }
     for (unsigned byte = 0; byte < entry.size; byte += unit) {
       const uint64_t bits = byte < kPairBytes ? entry.from.constant >> (8 * byte) : 0;
-      goal[machine.cell_of(entry.to + byte)] =
-          entry.from.at ? Source{entry.from.at + byte} : Source{.constant = low_bytes(bits, unit)};
+      goal[machine.cell_of(entry.to + byte)] = machine.has(entry.from.at)
+                                                   ? Source{entry.from.at + byte}
+                                                   : Source{.constant = low_bytes(bits, unit)};
     }
   }
   return goal;

@@ -65,7 +65,7 @@ std::vector<Candidate> list_candidates(const Machine& machine);
 /// For each register cell, what it must end as: nothing if it is dead.
 using Goal = std::vector<std::optional<ir::Source>>;
 
-/// The copy must keep to the machine's registers and unit.
+/// The copy must keep to the machine's registers and unit. If scc is not among them, it reads as 0.
 Goal goal_of(const Machine& machine, const ir::ParallelCopy& copy);
 
 } // namespace regproof::verifier

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 #include <list>
+#include <utility>
 
 namespace regproof::verifier {
 namespace {
@@ -146,13 +147,16 @@ Judgement Prover::judge(const CopyProblem& problem, const Sequence& sequence,
     }
     return beats;
   };
-  // The empty sequence is a witness too, and the bound below is 0 only when it works.
-  result.lower_bound = problem.counting_bound();
+  // A sequence from outside the set can undercut the bound. At 0, the empty one is the witness.
+  result.lower_bound = std::min(problem.counting_bound(), best);
   if (result.lower_bound == 0 || !rival.empty()) {
     try_witness(result.lower_bound == 0 ? Sequence{} : rival);
   }
 
-  const Machine machine = machine_for(problem);
+  // With zero for every constant and for scc, a correct sequence still moves the registers' bytes
+  // rightly. That far smaller query refutes most lengths, so it is asked until it misleads.
+  const Machine exact = machine_for(problem);
+  Machine machine = exact.writes_scc ? exact : Machine{problem.set, problem.registers};
   const auto settle = [&](unsigned length) {
     const Search search =
         solvers_->length_solver(machine, length).search(goal_of(machine, problem.copy));
@@ -160,7 +164,7 @@ Judgement Prover::judge(const CopyProblem& problem, const Sequence& sequence,
       result.lower_bound = length + 1;
     } else if (search.answer == Search::Answer::unknown) {
       result.reason = fmt::format("the resource limit was reached at length {}", length);
-    } else if (!try_witness(search.witness)) {
+    } else if (!try_witness(search.witness) && std::exchange(machine, exact) == exact) {
       result.reason = fmt::format("the sequence found at length {} failed its replay", length);
     }
   };

@@ -30,7 +30,7 @@ struct Judgement {
 };
 
 /// In Z3's own units of work, for each query: a few seconds.
-constexpr unsigned kDefaultResourceLimit = 20'000'000;
+constexpr unsigned kDefaultResourceLimit = 10'000'000;
 
 /// Judges sequences for parallel copies. It keeps its solvers from one problem to the next, so the
 /// same problems in the same order always get the same verdicts.

@@ -1,9 +1,9 @@
 #include "verifier/prove/scanner.h"
 
+#include "alloc/ir/cursor.h"
 #include "verifier/prove/encoding.h"
 
 #include <bit>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <fmt/core.h>
@@ -15,7 +15,6 @@ namespace {
 using ir::kDwordBytes;
 
 constexpr unsigned kNumberedSgprs = 108;
-constexpr size_t kLongestQuote = 24;
 
 struct NamedRegister {
   std::string_view name;
@@ -35,8 +34,8 @@ constexpr auto kNamedRegisters = std::to_array<NamedRegister>({
     {"src_scc", {ir::kScc}},
 });
 
-bool is_word_character(unsigned char character) {
-  return std::isalnum(character) != 0 || character == '_';
+bool is_word_character(char character) {
+  return ir::is_letter(character) || ir::is_digit(character);
 }
 
 } // namespace
@@ -56,9 +55,7 @@ std::optional<uint64_t> Number::bits(unsigned size) const {
 }
 
 Scanner::Scanner(std::string_view text, uint32_t line) : text_(text), line_(line) {
-  for (char& character : text_) {
-    character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
-  }
+  std::ranges::transform(text_, text_.begin(), ir::lower_case);
 }
 
 void Scanner::skip_spaces() {
@@ -71,7 +68,7 @@ bool Scanner::at_end() {
 }
 
 bool Scanner::at_number() {
-  return !at_end() && (text_[next_] == '-' || (text_[next_] >= '0' && text_[next_] <= '9'));
+  return !at_end() && (text_[next_] == '-' || ir::is_digit(text_[next_]));
 }
 
 ir::SourcePosition Scanner::position() {
@@ -96,16 +93,15 @@ void Scanner::expected(std::string_view what) {
   if (at_end()) {
     throw ir::InputError(position(), fmt::format("expected {}, but the text ends", what));
   }
-  std::string found = text_.substr(next_, kLongestQuote);
-  found.resize(std::min(found.find_first_of(" \t\r\n,=", 1), found.size()));
-  std::ranges::replace_if(found, [](unsigned char c) { return std::isprint(c) == 0; }, '?');
-  throw ir::InputError(position(), fmt::format("expected {}, found '{}'", what, found));
+  const std::string found =
+      text_.substr(next_, text_.find_first_of(" \t\r\n,=", next_ + 1) - next_);
+  throw ir::InputError(position(), fmt::format("expected {}, found {}", what, ir::excerpt(found)));
 }
 
 std::string Scanner::word() {
   skip_spaces();
   const size_t start = next_;
-  while (next_ < text_.size() && is_word_character(static_cast<unsigned char>(text_[next_]))) {
+  while (next_ < text_.size() && is_word_character(text_[next_])) {
     ++next_;
   }
   return text_.substr(start, next_ - start);
@@ -121,8 +117,7 @@ Number Scanner::number() {
   if (base == 10 && result.ptr != end && *result.ptr == '.') {
     result = std::from_chars(text_.data() + start, end, read.real.emplace());
   }
-  if (result.ec != std::errc{} ||
-      (result.ptr != end && is_word_character(static_cast<unsigned char>(*result.ptr)))) {
+  if (result.ec != std::errc{} || (result.ptr != end && is_word_character(*result.ptr))) {
     next_ = start;
     expected("a number of at most 64 bits");
   }
@@ -206,15 +201,17 @@ RegisterRange Scanner::part_of(RegisterRange whole) {
   expected("l, h, h0, h1 or b0 to b3");
 }
 
-std::string_view take_line(std::string_view& text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) {
-    text.remove_prefix(kByteOrderMark.size());
+std::vector<std::string_view> split_lines(std::string_view text) {
+  ir::require_plain_text(text);
+  std::vector<std::string_view> found;
+  ir::Lines lines(text);
+  for (ir::Cursor cursor; lines.next(cursor);) {
+    const size_t indent = cursor.position().column - 1;
+    std::string_view line(cursor.rest().data() - indent, cursor.rest().size() + indent);
+    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    found.push_back(line);
   }
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
-  return line;
+  return found;
 }
 
 } // namespace regproof::verifier

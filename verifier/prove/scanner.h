@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace regproof::verifier {
 
@@ -59,7 +60,7 @@ private:
   uint32_t line_;
 };
 
-/// Takes the first line off `text`, without its line end or a byte-order mark.
-std::string_view take_line(std::string_view& text);
+/// The lines of a text file, with their indentation.
+std::vector<std::string_view> split_lines(std::string_view text);
 
 } // namespace regproof::verifier

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "fuzz/prove/judge.h"
+
+#include <string_view>
+
+namespace regproof::fuzz {
+
+/// Every copy among the first few registers of one file. Each unit is dead or ends with any unit's
+/// old value, its own included. Copies that differ only by renaming registers count once.
+struct Sweep {
+  verifier::InstructionSet set;
+  ir::Space file = ir::Space::vgpr;
+  unsigned registers = 1;
+};
+
+/// Reads a name such as `gfx10-halves-3`, `salu-dwords-4` or, for `target`, `bytes-2`. Throws
+/// `UserError`.
+Sweep find_sweep(std::string_view name, ir::Target target);
+
+struct SweepSelection {
+  /// Takes this many cases, each as likely as any other, in place of all.
+  std::optional<size_t> sample;
+  uint64_t seed = 1;
+  /// Then keeps every `slices`th from the `slice`th on, counted from 0.
+  size_t slice = 0;
+  size_t slices = 1;
+};
+
+constexpr size_t kMaxSweepCases = 250'000;
+
+/// Throws `UserError` if more than `kMaxSweepCases` are selected.
+ProofBatch sweep_batch(const Sweep& sweep, const SweepSelection& selection = {});
+
+/// An exact task with no entry yet: the sweep's registers are all there are, and they and scc are
+/// dead.
+ProofTask blank_task(const Sweep& sweep);
+
+} // namespace regproof::fuzz

@@ -1,0 +1,210 @@
+#include "alloc/allocator.h"
+#include "alloc/lower/lower.h"
+#include "fuzz/harness/random_copy.h"
+#include "fuzz/io/files.h"
+#include "fuzz/io/load.h"
+#include "fuzz/prove/sweep.h"
+#include "tests/prove/support.h"
+#include "verifier/prove/assembly.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+#include <random>
+#include <set>
+#include <unistd.h>
+
+namespace regproof::prove_tests {
+namespace {
+
+/// Collects instructions, and has LLVM's assembler judge each distinct one.
+class Assembler : public testing::Test {
+protected:
+  void SetUp() override {
+    if (std::string_view(REGPROOF_LLVM_MC).empty()) {
+      GTEST_SKIP() << "llvm-mc-22 is not installed";
+    }
+  }
+
+  void add(ir::Generation generation, const ir::MachineInstruction& instruction) {
+    lines_[generation].insert(verifier::print_assembly(generation, instruction));
+  }
+
+  void add_lowered(const ir::Target& target, std::span<const ir::MachineInstruction> sequence) {
+    for (const ir::MachineInstruction& instruction : sequence) {
+      EXPECT_TRUE(verifier::InstructionSet{target}.contains(instruction))
+          << verifier::print_assembly(target.generation, instruction) << " on "
+          << target.info().name;
+      add(target.generation, instruction);
+    }
+  }
+
+  void lower(const ir::Target& target, const ir::ParallelCopy& copy, unsigned unit = 1) {
+    alloc::Repertoire repertoire = alloc::Repertoire::of(target);
+    repertoire.unit = unit;
+    if (verifier::Sequence sequence; lowering_.lower(copy, repertoire, sequence)) {
+      add_lowered(target, sequence);
+    }
+  }
+
+  struct Listing {
+    std::string output;
+    std::string errors;
+  };
+
+  static Listing assemble(ir::Generation generation, const std::string& text) {
+    const std::string base = fmt::format("{}regproof-{}", testing::TempDir(), getpid());
+    fuzz::write_file(base + ".s", text);
+    const std::string command =
+        fmt::format("'{0}' -triple=amdgcn -mcpu={1} {2} '{3}.s' >'{3}.out' 2>'{3}.err'",
+                    REGPROOF_LLVM_MC, ir::Target{generation}.info().processor,
+                    generation >= gfx11 ? "-mattr=+real-true16" : "", base);
+    const int status = std::system(command.c_str());
+    Listing listing{fuzz::read_file(base + ".out"), fuzz::read_file(base + ".err")};
+    EXPECT_EQ(status == 0, listing.errors.empty());
+    for (const char* suffix : {".s", ".out", ".err"}) {
+      std::filesystem::remove(base + suffix);
+    }
+    return listing;
+  }
+
+  void expect_all_assemble(size_t at_least) {
+    size_t count = 0;
+    for (const auto& [generation, lines] : lines_) {
+      std::string text;
+      for (const std::string& line : lines) {
+        text += line + "\n";
+      }
+      EXPECT_EQ(assemble(generation, text).errors.substr(0, 2000), "")
+          << ir::Target{generation}.info().name;
+      count += lines.size();
+    }
+    EXPECT_GE(count, at_least);
+  }
+
+private:
+  alloc::CopyLowering lowering_;
+  std::map<ir::Generation, std::set<std::string>> lines_;
+};
+
+/// Moves a copy among the first eight VGPRs up by `by` registers.
+ir::ParallelCopy raised(const ir::ParallelCopy& copy, unsigned by) {
+  ir::ParallelCopy moved{copy.entries, {}, {copy.files.vgprs + by, 0}};
+  for (ir::CopyEntry& entry : moved.entries) {
+    entry.to = entry.to + 4 * by;
+    entry.from.at = entry.from.at + 4 * by;
+  }
+  for (unsigned byte = 0; byte < 4 * copy.files.vgprs; ++byte) {
+    moved.dead.add(ir::vgpr(by) + byte, copy.dead.contains(ir::vgpr(0) + byte) ? 1 : 0);
+  }
+  return moved;
+}
+
+TEST_F(Assembler, TakesTheLoweringOfTheSweeps) {
+  const auto lower_sweep = [&](const char* name, const fuzz::SweepSelection& selection) {
+    const fuzz::Sweep sweep = fuzz::find_sweep(name, {});
+    const fuzz::ProofBatch batch = sweep_batch(sweep, selection);
+    for (size_t index = 0; index < batch.size; ++index) {
+      const ir::ParallelCopy copy = batch.task(index).problem.copy;
+      lower(sweep.set.target, copy, sweep.set.unit);
+      if (sweep.file == ir::Space::vgpr) {
+        lower(sweep.set.target, raised(copy, 127), sweep.set.unit);
+        lower(sweep.set.target, raised(copy, 250), sweep.set.unit);
+      }
+    }
+  };
+  for (const char* name : kQuickSweeps) {
+    lower_sweep(name, {});
+  }
+  for (const char* name : {"gfx10-halves-3", "gfx11-halves-3", "gfx10-bytes-2", "gfx11-bytes-2"}) {
+    lower_sweep(name, {.sample = 300});
+  }
+  expect_all_assemble(1000);
+}
+
+TEST_F(Assembler, TakesTheLoweringOfRandomCopies) {
+  for (const ir::GenerationInfo& info : ir::all_generations()) {
+    for (uint64_t seed = 0; seed < 300; ++seed) {
+      const fuzz::CopyCase subject = fuzz::random_copy({.generation = info.generation}, seed);
+      lower(subject.target, subject.copy);
+    }
+  }
+  expect_all_assemble(5000);
+}
+
+TEST_F(Assembler, TakesTheLoweringOfRealShaders) {
+  if (std::string_view(REGPROOF_DUMPS).empty()) {
+    GTEST_SKIP() << "REGPROOF_REAL_DATA is not set";
+  }
+  alloc::Allocator allocator;
+  alloc::Lowering lowering;
+  ir::Program lowered;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(REGPROOF_DUMPS)) {
+    if (file.path().extension() != ".aco") {
+      continue;
+    }
+    const ir::Program program = fuzz::load_program(file.path(), {}).program;
+    ASSERT_TRUE(allocator.allocate(program)) << file.path();
+    lowering.lower(allocator.assigned(), lowered, [&](const alloc::LoweredCopy& copy) {
+      add_lowered(program.header.target, copy.sequence);
+    });
+  }
+  expect_all_assemble(1000);
+}
+
+/// Mostly of the right shape, so that the finer rules of encoding decide.
+ir::MachineInstruction random_instruction(std::mt19937& random) {
+  const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  ir::MachineInstruction one{
+      static_cast<ir::Opcode>(static_cast<unsigned>(ir::Opcode::s_mov) + random() % 14)};
+  const bool scalar = verifier::is_scalar(one.opcode);
+  one.size = pick(scalar ? std::vector<uint8_t>{4, 8} : std::vector<uint8_t>{1, 2, 4, 4, 8});
+  const auto place = [&](bool vector) {
+    const ir::Location whole = vector ? ir::vgpr(pick(std::array{0U, 1U, 2U, 127U, 128U, 254U}))
+                                      : pick(std::array{ir::sgpr(0), ir::sgpr(1), ir::sgpr(100),
+                                                        ir::kVcc, ir::kExec, ir::kM0});
+    return whole + static_cast<unsigned>(random() % 4 / one.size * one.size);
+  };
+  one.to = one.opcode == ir::Opcode::s_cmp_lg ? ir::kScc : place(!scalar);
+  for (unsigned index = 0; index < source_count(one.opcode); ++index) {
+    const uint64_t constant = pick(std::array<uint64_t, 8>{
+        0, 64, 65, UINT64_MAX, 0x3f80, 0x3f800000, 0x3e22f983, 0x3ff0000000000000});
+    one.from.at(index) = random() % 3 == 0
+                             ? ir::Source{.constant = verifier::low_bytes(constant, one.size)}
+                             : ir::Source{place(!scalar && random() % 3 != 0)};
+  }
+  return one;
+}
+
+TEST_F(Assembler, TakesWhatTheProverCallsEncodableAndPrintsItAsWeReadIt) {
+  std::mt19937 random(1);
+  for (const ir::GenerationInfo& info : ir::all_generations()) {
+    verifier::Sequence written;
+    std::string text;
+    while (written.size() < 600) {
+      const ir::MachineInstruction one = random_instruction(random);
+      if (!verifier::encoding_fault(info.generation, one)) {
+        written.push_back(one);
+        text += verifier::print_assembly(info.generation, one) + "\n";
+      }
+    }
+    const Listing listing = assemble(info.generation, text);
+    ASSERT_EQ(listing.errors.substr(0, 2000), "") << info.name;
+    const verifier::Sequence read = verifier::parse_assembly(listing.output);
+    ASSERT_EQ(read.size(), written.size());
+    for (size_t index = 0; index < read.size(); ++index) {
+      ir::MachineInstruction commuted = written[index];
+      std::swap(commuted.from[0], commuted.from[1]);
+      const bool commutes = commuted.opcode == ir::Opcode::v_xor ||
+                            commuted.opcode == ir::Opcode::v_and ||
+                            commuted.opcode == ir::Opcode::v_or;
+      EXPECT_TRUE(read[index] == written[index] || (commutes && read[index] == commuted))
+          << verifier::print_assembly(info.generation, written[index]) << " came back as "
+          << verifier::print_assembly(info.generation, read[index]);
+    }
+  }
+}
+
+} // namespace
+} // namespace regproof::prove_tests
