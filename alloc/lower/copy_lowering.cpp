@@ -23,6 +23,7 @@ public:
     copy_ = &copy;
     repertoire_ = &repertoire;
     out_ = &out;
+    lacked = Space::sgpr;
     sort_entries();
     if (whole_wave_.empty()) {
       return lower_per_lane(copy.dead) && lower_scalars(copy.dead);
@@ -31,6 +32,7 @@ public:
   }
 
   CopyCounts counts;
+  Space lacked = Space::sgpr;
 
 private:
   void sort_entries() {
@@ -63,8 +65,12 @@ private:
   }
 
   bool lower_per_lane(const ir::RegisterSet& dead) {
-    return has_parts_ ? parts_.run(*copy_, dead, *repertoire_, *out_)
-                      : lower_dwords(per_lane_, Space::vgpr, dead);
+    const bool lowered = has_parts_ ? parts_.run(*copy_, dead, *repertoire_, *out_)
+                                    : lower_dwords(per_lane_, Space::vgpr, dead);
+    if (!lowered) {
+      lacked = Space::vgpr;
+    }
+    return lowered;
   }
 
   bool lower_scalars(const ir::RegisterSet& dead) {
@@ -174,6 +180,10 @@ bool CopyLowering::lower(const ir::ParallelCopy& copy, const Repertoire& reperto
   steps_->counts = before;
   sequence.clear();
   return false;
+}
+
+Space CopyLowering::lacked() const {
+  return steps_->lacked;
 }
 
 const CopyCounts& CopyLowering::counts() const {

@@ -35,6 +35,9 @@ public:
   [[nodiscard]] bool lower(const ir::ParallelCopy& copy, const Repertoire& repertoire,
                            std::vector<ir::MachineInstruction>& sequence);
 
+  /// After `lower` has failed: the file in which it wanted a dead register.
+  [[nodiscard]] ir::Space lacked() const;
+
   /// Totals since construction or `reset_counts`.
   [[nodiscard]] const CopyCounts& counts() const;
   void reset_counts();

@@ -45,8 +45,11 @@ public:
     copy_.files = usage_.registers;
     if (!copies_.lower(copy_, repertoire_, sequence_)) {
       copy_.files = assigned_->header.limits();
-      require(copies_.lower(copy_, repertoire_, sequence_),
-              "every parallel copy has the scratch register that it needs");
+      const bool lowered = copies_.lower(copy_, repertoire_, sequence_);
+      if (!lowered && copies_.lacked() == Space::vgpr) {
+        throw NoScratchVgpr("a copy of parts of VGPRs has the scratch VGPR that it needs");
+      }
+      require(lowered, "every parallel copy has the scratch SGPR that it needs");
       raise_usage();
     }
     rewriter_.prepend(site, sequence_);

@@ -35,7 +35,7 @@ public:
   Lowering& operator=(const Lowering&) = delete;
 
   /// `assigned` is linked and well formed. Throws `InternalError` if one of its copies has no
-  /// sequence within the limits of its header.
+  /// sequence within the limits of its header, as `NoScratchVgpr` if a dead VGPR would give it one.
   void lower(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer = {});
 
   /// Of the last program; always the same names in the same order.

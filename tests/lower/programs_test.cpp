@@ -253,6 +253,13 @@ TEST_F(Programs, ReportACopyThatHasNoSequenceAndCarryOn) {
   EXPECT_THAT(lower(kGfx9, "bb0:\n #0 exit"), ElementsAre("bb0 | exit"));
 }
 
+TEST_F(Programs, SayWhenADeadVgprWouldHelp) {
+  const std::string doubling = "bb0:\n #0 v0.h0 = def\n v0.h1 = copy v0.h0\n #1 exit v0";
+  EXPECT_THROW(lower("target gfx7\nlimit vgprs=1\nuses vgprs=1 sgprs=0", doubling), NoScratchVgpr);
+  lower("target gfx7\nlimit vgprs=2\nuses vgprs=1 sgprs=0", doubling);
+  EXPECT_EQ(lowered.header.usage->registers.vgprs, 2U);
+}
+
 TEST_F(Programs, CopyLinearVgprsInEveryLaneAndSaveScc) {
   EXPECT_THAT(lower("target gfx10 wave32\nuses vgprs=2 sgprs=1", R"(
     bb0:
