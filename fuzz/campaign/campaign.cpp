@@ -223,7 +223,7 @@ private:
 
 CampaignResult run_campaign(const CampaignPlan& plan) {
   for (const HarnessProgram& harness : plan.harnesses) {
-    if (harness.binary.empty()) {
+    if (harness.binary.empty() && !harness.own_worker) {
       throw UserError(fmt::format("regproof-fuzz-{} is not beside this program: fuzzing needs a "
                                   "build with clang and -DREGPROOF_FUZZERS=ON, as fuzz/run makes",
                                   harness.name));

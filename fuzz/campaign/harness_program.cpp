@@ -56,6 +56,10 @@ HarnessProgram find_harness(const std::string& name_or_path) {
       harness.share = built_in.share;
     }
   }
+  if (harness.binary.empty() && harness.name == kOutsideHarnessName) {
+    throw UserError("the harness 'allocator' runs an allocator of your own: give its command to "
+                    "--allocator");
+  }
   if (harness.binary.empty() && harness.built_in == nullptr) {
     throw UserError(fmt::format("there is no harness '{}': give one of {}, or the path of a "
                                 "harness binary to --harness",

@@ -2,9 +2,14 @@
 
 #include "fuzz/harness/harness.h"
 
+#include <functional>
+#include <span>
 #include <string>
 
 namespace regproof::fuzz {
+
+struct Board;
+struct InputLimits;
 
 /// A harness, and the means to run it.
 struct HarnessProgram {
@@ -14,7 +19,13 @@ struct HarnessProgram {
   unsigned share = 0;                 ///< Of a campaign's time, against the other harnesses.
   std::string seeds;                  ///< A folder; empty if there is none.
   std::string dictionary;             ///< Likewise a file.
+  /// In place of both: the whole life of a worker, which talks as `channel.h` says and is given
+  /// libFuzzer's flags. The limits are for it to enforce on the programs that it starts.
+  std::function<void(Board&, const InputLimits&, std::span<const std::string> flags)> own_worker;
 };
+
+/// That of `--allocator`, which `find_harness` cannot give.
+constexpr std::string_view kOutsideHarnessName = "allocator";
 
 /// Takes the path of a harness binary, or NAME for `regproof-fuzz-NAME` beside this program. Throws
 /// `UserError` if there is neither that binary nor a built-in harness.

@@ -40,6 +40,12 @@ public:
   FileReplayer(std::string harness, const MachineChoice& machine, const InputLimits& limits)
       : chosen_harness_(std::move(harness)), machine_(machine), limits_(limits) {}
 
+  /// Sends every file to `harness`.
+  void choose(const HarnessProgram& harness) {
+    chosen_harness_ = harness.name;
+    replayers_.try_emplace(harness.name, harness, limits_);
+  }
+
   /// Takes a saved finding, a raw libFuzzer artifact or corpus entry, a program or an ACO dump.
   /// Throws `UserError` for a file that no harness accepts.
   Replayed replay(const std::string& path);

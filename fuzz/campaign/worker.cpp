@@ -105,7 +105,11 @@ Worker::Worker(const HarnessProgram& harness, const HarnessSettings& settings,
         if (!harness.binary.empty()) {
           return run_binary(harness.binary, limits, flags);
         }
-        serve(*harness.built_in(settings), *board_, kSocketDescriptor);
+        if (harness.own_worker) {
+          harness.own_worker(*board_, limits, flags);
+        } else {
+          serve(*harness.built_in(settings), *board_, kSocketDescriptor);
+        }
         return EXIT_SUCCESS;
       });
 }
