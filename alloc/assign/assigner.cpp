@@ -27,10 +27,9 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Joins& joi
   liveness_ = &liveness;
   region_ = &region;
   files_ = files;
-  forced_ = program.header.options.has(ir::Option::force_eviction) ||
-            program.header.options.has(ir::Option::force_compaction);
   assignment.reset(liveness);
   context_.program = &program;
+  forced_ = context_.forces_slow_paths();
   context_.parts = &liveness.parts();
   context_.intervals = &joins.intervals();
   context_.assignment = &assignment;
@@ -72,6 +71,7 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Joins& joi
       ++context_.step;
     }
     state.exit[Graph::linear] = context_.state.take_snapshot(Graph::linear);
+    state.exits_with_scc = context_.state.file(Bank::scalar).occupancy.busy()[ir::kScc.dword()];
     if (logical) {
       state.exit[Graph::logical] = context_.state.take_snapshot(Graph::logical);
     }
@@ -105,13 +105,15 @@ bool Assigner::has_scratch() const {
 }
 
 /// The predecessor whose state the block takes over. The edges from all others pay for what
-/// differs, so the deepest in loops comes first, and then the one that has moved least.
+/// differs, so the deepest in loops comes first. Then comes one that has already moved a value out
+/// of scc, where it would not last, and then the one that has moved least.
 BlockId Assigner::choose_source(BlockId block, Graph graph) const {
   const Layout& layout = liveness_->layout();
   BlockId best;
   const auto merit = [&](BlockId from) {
-    return std::tuple(layout.depth(from),
-                      ~context_.assignment->blocks[from.index].exit[graph].count);
+    const Assignment::BlockState& state = context_.assignment->blocks[from.index];
+    return std::tuple(layout.depth(from), graph == Graph::linear && !state.exits_with_scc,
+                      ~state.exit[graph].count);
   };
   for (const BlockId from : context_.program->predecessors(block, graph)) {
     if (layout.rank(from) < layout.rank(block) && (!best || merit(from) > merit(best))) {
@@ -243,7 +245,7 @@ std::optional<Bank> Assigner::assign_bank_by_bank(const Instruction& instruction
     if (!touched[bank] || (!forced_ && directly())) {
       continue;
     }
-    if (!shuffler_.place(instruction, bank)) {
+    if (!shuffler_.place(instruction, bank, direct_.take_place_to_clear())) {
       return bank;
     }
     if (bank == Bank::scalar) {

@@ -33,6 +33,7 @@ struct Assignment {
     /// Of the linear graph, where the copies for vector phis read their scalar operands.
     Snapshot at_vector_copies;
     Location jump_scratch; ///< For the jumps into this block.
+    bool exits_with_scc = false;
   };
 
   /// One entry of a parallel copy that the assigner inserts.

@@ -79,8 +79,8 @@ void Board::lift(ItemIndex index) {
 }
 
 /// Starts afresh with only the fixed items in place, and all others homeless.
-bool Board::put_fixed() {
-  taken_ = {};
+bool Board::put_fixed(const Occupancy& backdrop) {
+  taken_ = {backdrop, backdrop};
   locked_.assign(items_.size(), false);
   homeless_.clear();
   for (size_t position = 0; position < items_.size(); ++position) {
@@ -134,7 +134,7 @@ Location Board::find_gap(const Item& item) const {
   const unsigned dwords = dwords_for(item.shape.size);
   const auto byte = static_cast<unsigned>(std::countr_zero(item.shape.offsets));
   const auto unwanted =
-      empty.starts(dwords, item.shape.alignment).find(window_.fills_from_top(), [&](unsigned reg) {
+      empty.find_run(dwords, item.shape.alignment, 0, window_.fills_from_top(), [&](unsigned reg) {
         return forecast_->wanted(reg, dwords, item.lifetime) == 0 &&
                may_start(item, window_.location(reg, byte));
       });
@@ -144,13 +144,13 @@ Location Board::find_gap(const Item& item) const {
 void Board::collect_occupants(const Item& item, Location at) {
   occupants_.clear();
   for_each_stretch(item, at, [&](unsigned moment, Stretch bytes) {
-    for (unsigned byte = bytes.first; byte < bytes.end; ++byte) {
+    taken_[moment].for_each_taken(bytes, [&](unsigned byte) {
       const ItemIndex occupant = occupant_[moment][byte];
-      if (!taken_[moment].is_free({byte, byte + 1}) &&
+      if ((occupants_.empty() || occupants_.back() != occupant) &&
           std::ranges::find(occupants_, occupant) == occupants_.end()) {
         occupants_.push_back(occupant);
       }
-    }
+    });
   });
 }
 
@@ -159,6 +159,11 @@ Location Board::find_cheapest_window(const Item& item) {
   constexpr unsigned kMoveCost = 8;
   Location best;
   unsigned best_cost = UINT32_MAX;
+  const RegisterMask empty = window_.mask().without(taken_[0].busy()).without(taken_[1].busy());
+  unsigned widest_gap = 0;
+  while (widest_gap < dwords_for(item.shape.size) && empty.starts(widest_gap + 1, 1).any()) {
+    ++widest_gap;
+  }
   const auto consider = [&](Location at) {
     if (!may_start(item, at)) {
       return;
@@ -171,8 +176,9 @@ Location Board::find_cheapest_window(const Item& item) {
         return;
       }
       const unsigned dwords = dwords_for(occupant.shape.size);
-      // The wider the occupant, the likelier that it must evict in its turn.
       cost += (occupant.at == occupant.current ? kMoveCost * dwords : 0) + dwords * dwords;
+      // An occupant that fits in no gap must evict in its turn.
+      cost += dwords > widest_gap && takes_both_moments(occupant) ? kMoveCost * dwords : 0;
     }
     if (cost < best_cost) {
       best = at;
@@ -190,9 +196,16 @@ Location Board::find_cheapest_window(const Item& item) {
 
 bool Board::settle() {
   padding_ = false;
-  if (!put_fixed()) {
-    return false;
-  }
+  return put_fixed() && put_homeless(true);
+}
+
+bool Board::settle_around(const Occupancy& backdrop) {
+  padding_ = false;
+  return put_fixed(backdrop) && put_homeless(false);
+}
+
+/// Items that insist on a place take it, and then all that can stay do so.
+void Board::put_unmoved() {
   std::erase_if(homeless_, [this](ItemIndex index) {
     const Item& item = items_[index];
     if (!item.insists || !may_start(item, item.wanted) || !fits(item, item.wanted)) {
@@ -216,7 +229,10 @@ bool Board::settle() {
     put(index, item.current);
     return true;
   });
+}
 
+bool Board::put_homeless(bool may_evict) {
+  put_unmoved();
   // An item that evicts is locked, so each does so at most once and the loop ends.
   const auto difficulty = [this](ItemIndex index) {
     const Item& item = items_[index];
@@ -229,7 +245,7 @@ bool Board::settle() {
     homeless_.erase(hardest);
     Location at = find_gap(items_[index]);
     if (!at) {
-      at = find_cheapest_window(items_[index]);
+      at = may_evict ? find_cheapest_window(items_[index]) : Location();
       if (!at) {
         return false;
       }

@@ -40,6 +40,8 @@ public:
   /// Leaves what it can where it is, and gives each other item a gap or, failing that, the window
   /// that is cheapest to clear.
   bool settle();
+  /// As `settle`, around registers whose occupants are not on the board, and so with gaps only.
+  bool settle_around(const Occupancy& backdrop);
   /// Packs everything from the bottom of the file, byte by byte.
   bool compact();
   /// Packs whole, padded registers. This cannot fail in a file of `Room::file_size`.
@@ -59,7 +61,9 @@ private:
   [[nodiscard]] bool fits(const Item& item, Location at) const;
   void put(ItemIndex index, Location at);
   void lift(ItemIndex index);
-  bool put_fixed();
+  bool put_fixed(const Occupancy& backdrop = {});
+  void put_unmoved();
+  bool put_homeless(bool may_evict);
   [[nodiscard]] Location find_gap(const Item& item) const;
   [[nodiscard]] Location find_lowest(const Item& item) const;
   [[nodiscard]] Location find_cheapest_window(const Item& item);

@@ -1,6 +1,20 @@
 #include "alloc/assign/chooser.h"
 
 namespace regproof::alloc {
+namespace {
+
+/// Keeps the cost of choosing linear in the width of a phi.
+constexpr size_t kCandidates = 8;
+
+unsigned dwords_in_place(std::span<const SourcePiece> sources, Location at) {
+  unsigned dwords = 0;
+  for (const SourcePiece& piece : sources) {
+    dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
+  }
+  return dwords;
+}
+
+} // namespace
 
 void Chooser::reset(const Joins& joins, RegisterState& state) {
   joins_ = &joins;
@@ -18,9 +32,9 @@ Location Chooser::find_base(const Request& request) const {
   }
   Location best;
   unsigned fewest = UINT32_MAX;
-  file.window.mask()
-      .starts(group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes)
-      .find(file.window.fills_from_top(), [&](unsigned base) {
+  file.window.mask().find_run(
+      group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes,
+      file.window.fills_from_top(), [&](unsigned base) {
         const Location at = file.window.location(base, offset);
         if (is_available(request, at)) {
           const unsigned clashes = file.forecast.clashes(base, joins_->columns(member.group),
@@ -42,8 +56,7 @@ Location Chooser::find_gap(const Request& request) const {
   unsigned fewest = UINT32_MAX;
   window.mask()
       .without(file.occupancy.busy())
-      .starts(dwords, request.shape.alignment)
-      .find(window.fills_from_top(), [&](unsigned reg) {
+      .find_run(dwords, request.shape.alignment, 0, window.fills_from_top(), [&](unsigned reg) {
         const unsigned clashes = file.forecast.wanted(reg, dwords, request.lifetime);
         if (clashes < fewest && request.shape.allows(window.location(reg, lowest_byte))) {
           best = window.location(reg, lowest_byte);
@@ -67,16 +80,7 @@ Location Chooser::find_gap(const Request& request) const {
 
 Location Chooser::find_over_sources(const Request& request,
                                     std::span<const SourcePiece> sources) const {
-  // Keeps the cost linear in the width of a phi.
-  constexpr size_t kCandidates = 8;
-  const auto saved_at = [&](Location at) {
-    unsigned dwords = 0;
-    for (const SourcePiece& piece : sources) {
-      dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
-    }
-    return dwords;
-  };
-
+  const auto saved_at = [&](Location at) { return dwords_in_place(sources, at); };
   Location best = in_group(request.value, request.offset);
   unsigned best_saving = 0;
   if (best && is_available(request, best)) {
@@ -95,6 +99,45 @@ Location Chooser::find_over_sources(const Request& request,
     }
   }
   return best;
+}
+
+/// An occupant that sits where its group wants it may have to come back, and one that sits
+/// elsewhere may have had to move anyway.
+int Chooser::half_moves_to_clear(const Request& request, Location at) const {
+  unsigned halves = 0;
+  state_->for_each_resident(request.bank, Stretch::of(at, request.shape.size), [&](PartId id) {
+    const Part& part = state_->parts()[id];
+    const bool is_joined = static_cast<bool>((*joins_)[part.value].group);
+    const bool is_in_place = in_group(part.value, part.bytes.offset) == (*state_)[id];
+    halves += part.dwords() * (!is_joined ? 2 : (is_in_place ? 3 : 1));
+  });
+  return static_cast<int>(halves);
+}
+
+Location Chooser::find_worth_clearing(const Request& request,
+                                      std::span<const SourcePiece> sources) const {
+  const Location free = find_over_sources(request, sources);
+  const auto gain_at = [&](Location at) {
+    const bool follows_group =
+        at == in_group(request.value, request.offset) && group_goes_on(request);
+    return 2 * static_cast<int>(dwords_in_place(sources, at) +
+                                (follows_group ? dwords_for(request.shape.size) : 0));
+  };
+  // Without any gap, something is evicted wherever the result goes.
+  int best_gain = free ? gain_at(free) : (find_gap(request) ? 0 : -2 * request.shape.size / 4);
+  Location best;
+  for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
+    const Location at = piece.from.byte() < piece.offset ? Location() : piece.from - piece.offset;
+    if (!at || at == best || at == free || !request.shape.allows(at) ||
+        !state_->file(request.bank).window.holds(at, request.shape.size)) {
+      continue;
+    }
+    if (const int gain = gain_at(at) - half_moves_to_clear(request, at); gain > best_gain) {
+      best = at;
+      best_gain = gain;
+    }
+  }
+  return best && !is_available(request, best) ? best : Location();
 }
 
 bool Chooser::group_goes_on(const Request& request) const {

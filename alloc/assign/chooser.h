@@ -72,12 +72,18 @@ public:
   [[nodiscard]] Location find_over_sources(const Request& request,
                                            std::span<const SourcePiece> sources) const;
 
+  /// For the result of a `create`: a taken place over its sources whose occupants cost fewer moves
+  /// than the best free place does. None if there is no such place.
+  [[nodiscard]] Location find_worth_clearing(const Request& request,
+                                             std::span<const SourcePiece> sources) const;
+
   /// Tells where a value was defined. Its group takes its base from that if it has none yet, or if
   /// `leads`: later members are then better off following this value than the earlier ones.
   void note_definition(const Request& request, Location at, bool leads);
 
 private:
   [[nodiscard]] bool group_goes_on(const Request& request) const;
+  [[nodiscard]] int half_moves_to_clear(const Request& request, Location at) const;
 
   const Joins* joins_ = nullptr;
   RegisterState* state_ = nullptr;

@@ -24,6 +24,11 @@ struct AssignContext {
 
   [[nodiscard]] const ir::Target& target() const { return program->header.target; }
 
+  [[nodiscard]] bool forces_slow_paths() const {
+    return program->header.options.has(ir::Option::force_eviction) ||
+           program->header.options.has(ir::Option::force_compaction);
+  }
+
   /// A copy-like operation needs no register for a result that nothing reads.
   [[nodiscard]] bool needs_place(const Instruction& instruction, unsigned result) const {
     const Result& written = program->results(instruction)[result];

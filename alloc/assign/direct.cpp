@@ -212,12 +212,13 @@ bool DirectPlacer::place_copy(const Instruction& instruction, BankSet banks) {
   const size_t known_fragments = context_.assignment->fragments.size();
   context_.record_sources(instruction, banks);
   release_dying(instruction, {}, banks);
-  const bool placed = std::ranges::all_of(pending_,
-                                          [this](Pending& pending) {
-                                            const Location forced = forced_place(pending, 0);
-                                            return !forced || reserve(pending, forced);
-                                          }) &&
-                      reserve_over_sources();
+  place_to_clear_ = instruction.opcode == Opcode::create && !pending_.empty()
+                        ? context_.chooser.find_worth_clearing(pending_[0].request, sources_)
+                        : Location();
+  const bool placed = !place_to_clear_ && std::ranges::all_of(pending_, [this](Pending& pending) {
+    const Location forced = forced_place(pending, 0);
+    return !forced || reserve(pending, forced);
+  }) && reserve_over_sources();
   if (!placed) {
     context_.assignment->fragments.resize(known_fragments);
   }

@@ -16,11 +16,14 @@ public:
     pending_.clear();
     released_.clear();
     sources_.clear();
+    place_to_clear_ = {};
   }
 
   /// With `picky`, a result whose group has a place for it takes that or nothing.
   bool place(const Instruction& instruction, Assignment::Choice choice, BankSet banks, bool picky);
   bool place_copy(const Instruction& instruction, BankSet banks);
+  /// After `place_copy` has failed: where its result would be worth evicting for, if anywhere.
+  Location take_place_to_clear() { return std::exchange(place_to_clear_, {}); }
   /// For the phis of one graph and the scratch of the jumps into their block.
   bool place_phis(const Liveness& liveness, BlockId block, Graph graph);
 
@@ -52,6 +55,7 @@ private:
   std::vector<Pending> pending_;
   std::vector<Released> released_;
   std::vector<SourcePiece> sources_;
+  Location place_to_clear_;
 };
 
 /// The input operand that stands at `position` in the output.

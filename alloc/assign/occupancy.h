@@ -75,6 +75,21 @@ public:
     return std::nullopt;
   }
 
+  /// As `find` over `starts`, but it tries multiples of the length first. Vectors that keep to
+  /// those leave holes that other vectors can use.
+  template <class Accept>
+  std::optional<unsigned> find_run(unsigned length, unsigned alignment, unsigned residue,
+                                   bool from_top, Accept accept) const {
+    const RegisterMask all = starts(length, alignment, residue);
+    const unsigned tidy_alignment = std::min(4U, std::bit_floor(length));
+    if (tidy_alignment <= alignment || residue != 0) {
+      return all.find(from_top, accept);
+    }
+    const RegisterMask tidy = all.starts(1, tidy_alignment);
+    const std::optional<unsigned> found = tidy.find(from_top, accept);
+    return found ? found : all.without(tidy).find(from_top, accept);
+  }
+
   template <class Visit> void for_each(Visit visit) const {
     for (unsigned word = 0; word < kWords; ++word) {
       for_each_bit(words_[word], [&](unsigned bit) { visit(64 * word + bit); });
@@ -131,6 +146,14 @@ public:
     for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
       taken_[reg] &= static_cast<uint8_t>(~bytes.bytes_in(reg));
       busy_.set(reg, taken_[reg] != 0);
+    }
+  }
+
+  /// Visits those of the bytes that are taken.
+  template <class Visit> void for_each_taken(Stretch bytes, Visit visit) const {
+    for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
+      for_each_bit(taken_[reg] & bytes.bytes_in(reg),
+                   [&](unsigned byte) { visit(reg * kDwordBytes + byte); });
     }
   }
 

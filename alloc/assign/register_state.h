@@ -25,6 +25,7 @@ public:
 
   [[nodiscard]] File& file(Bank bank) { return files_[bank]; }
   [[nodiscard]] const File& file(Bank bank) const { return files_[bank]; }
+  [[nodiscard]] const Parts& parts() const { return *parts_; }
   /// None for a part that is in no register.
   [[nodiscard]] Location operator[](PartId part) const { return at_[part.index]; }
 
@@ -84,6 +85,22 @@ public:
           visit(part);
         }
       }
+    });
+  }
+
+  /// Visits each part that has a byte in the stretch. No result may be reserved in it.
+  template <class Visit> void for_each_resident(Bank bank, Stretch bytes, Visit visit) const {
+    const File& file = files_[bank];
+    unsigned visited_end = 0;
+    file.occupancy.for_each_taken(bytes, [&](unsigned byte) {
+      if (byte < visited_end) {
+        return;
+      }
+      while (!file.resident[byte]) {
+        --byte;
+      }
+      visited_end = byte + (*parts_)[file.resident[byte]].size();
+      visit(file.resident[byte]);
     });
   }
 

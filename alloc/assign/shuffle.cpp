@@ -1,5 +1,6 @@
 #include "alloc/assign/shuffle.h"
 
+#include "alloc/ir/pieces.h"
 #include "alloc/pressure/room.h"
 
 namespace regproof::alloc {
@@ -60,8 +61,12 @@ Shuffler::ItemId Shuffler::add_home(const PartSpan& span, Shape shape) {
                        << (parts.offset_in(span, k) / kDwordBytes);
   });
   home.current = context_.state.locate({span.first, 0, span.count, 0});
-  home.wanted = context_.chooser.in_group(parts[span[0]].value, parts[span[0]].bytes.offset);
   home.lifetime = context_.lifetime(span);
+  const Part& first = parts[span[0]];
+  home.wanted = context_.chooser.awaits_base(first.value)
+                    ? context_.chooser.find_base(
+                          {bank_, shape, 1, first.value, first.bytes.offset, home.lifetime})
+                    : context_.chooser.in_group(first.value, first.bytes.offset);
   const ItemId id = add_item(home, {span});
   for (unsigned k = 0; k < span.count; ++k) {
     item_of_part_[span.first + k] = id;
@@ -70,13 +75,15 @@ Shuffler::ItemId Shuffler::add_home(const PartSpan& span, Shape shape) {
   return id;
 }
 
+void Shuffler::add_bystander(PartId part) {
+  if (!item_of_part_[part.index]) {
+    const Shape shape = natural_shape(context_.target(), bank_, (*context_.parts)[part].size());
+    item(add_home({part.index, 0, 1, 0}, shape)).is_anywhere_fine = true;
+  }
+}
+
 void Shuffler::add_bystanders() {
-  context_.state.for_each_resident(bank_, [this](PartId part) {
-    if (!item_of_part_[part.index]) {
-      const Shape shape = natural_shape(context_.target(), bank_, (*context_.parts)[part].size());
-      item(add_home({part.index, 0, 1, 0}, shape)).is_anywhere_fine = true;
-    }
-  });
+  context_.state.for_each_resident(bank_, [this](PartId part) { add_bystander(part); });
 }
 
 /// Reads the operand from an item that an earlier operand made, if that suits both.
@@ -216,7 +223,7 @@ void Shuffler::add_result(const Instruction& instruction, unsigned result) {
 }
 
 /// `plainly` keeps to the items that `Room` counts.
-void Shuffler::describe(const Instruction& instruction, bool plainly) {
+void Shuffler::add_operands(const Instruction& instruction, bool plainly) {
   const Program& program = *context_.program;
   const auto operands = program.operands(instruction);
   const auto spans = context_.parts->operands(instruction);
@@ -246,12 +253,62 @@ void Shuffler::describe(const Instruction& instruction, bool plainly) {
       }
     }
   }
-  add_bystanders();
+}
+
+void Shuffler::add_results(const Instruction& instruction, Location over_sources) {
+  const Program& program = *context_.program;
   for (unsigned i = 0; i < instruction.result_count; ++i) {
     if (program.results(instruction)[i].bank == bank_ && context_.needs_place(instruction, i)) {
       add_result(instruction, i);
     }
   }
+  if (!over_sources) {
+    return;
+  }
+  item(result_places_[0].item).wanted = over_sources;
+  item(result_places_[0].item).insists = true;
+  // A dying source has to move anyway. If it does so early, the evicted can have its registers.
+  ir::for_each_piece(program, instruction, [&](const ir::Piece& piece) {
+    const Operand& read = program.operands(instruction)[piece.operand];
+    const PartSpan& span = context_.parts->operands(instruction)[piece.operand];
+    if (read.bank != bank_) {
+      return;
+    }
+    for_each_stretch_of(*context_.parts, span, piece.operand_byte, piece.size,
+                        [&](PartId part, unsigned, unsigned byte, unsigned size) {
+                          Item& source = item(item_of_part_[part.index]);
+                          if (source.after.size == 0 && size == source.shape.size) {
+                            source.wanted = over_sources + piece.result_byte + byte;
+                            source.insists = true;
+                          }
+                        });
+  });
+}
+
+/// Most instructions disturb only what sits in the places that they must have, so the rest of the
+/// file need not be put on the board.
+bool Shuffler::solve_locally(const Instruction& instruction, Bank bank, Location over_sources) {
+  clear(bank);
+  add_operands(instruction, false);
+  add_results(instruction, over_sources);
+  for (size_t id = 0, count = roles_.size(); id < count; ++id) {
+    const Item& bound = board_.items()[id];
+    if (const Location at = bound.insists ? bound.wanted : bound.fixed) {
+      context_.state.for_each_resident(bank, Stretch::of(at, bound.shape.size, kDwordBytes),
+                                       [this](PartId part) { add_bystander(part); });
+    }
+  }
+  Occupancy backdrop = context_.state.file(bank).occupancy;
+  for (const PartId part : marked_) {
+    backdrop.free(Stretch::of(context_.state[part], (*context_.parts)[part].size()));
+  }
+  if (!board_.settle_around(backdrop)) {
+    return false;
+  }
+  if (board_.evictions() != 0) {
+    context_.paths->count(Path::eviction);
+  }
+  return true;
 }
 
 /// Tries the ways to solve a board, from the one that moves least to the one that cannot fail.
@@ -370,8 +427,14 @@ void Shuffler::define_results() {
   }
 }
 
-bool Shuffler::place(const Instruction& instruction, Bank bank) {
-  if (!solve(bank, [&](bool plainly) { describe(instruction, plainly); })) {
+bool Shuffler::place(const Instruction& instruction, Bank bank, Location over_sources) {
+  const auto describe = [&](bool plainly) {
+    add_operands(instruction, plainly);
+    add_bystanders();
+    add_results(instruction, over_sources);
+  };
+  if ((context_.forces_slow_paths() || !solve_locally(instruction, bank, over_sources)) &&
+      !solve(bank, describe)) {
     return false;
   }
   record_copies(instruction);

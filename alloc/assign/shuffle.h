@@ -16,8 +16,8 @@ public:
 
   void reset();
 
-  /// In form 0.
-  bool place(const Instruction& instruction, Bank bank);
+  /// In form 0. A `create` clears `over_sources` for its result, if that is given.
+  bool place(const Instruction& instruction, Bank bank, Location over_sources);
   /// For the phis of a block, and the scratch of the jumps into it. The edges make the moves.
   bool place_entry(BlockId block, Bank bank);
   /// Brings the residents into the bank's window, by a copy before `instruction`.
@@ -50,7 +50,10 @@ private:
   ItemId add_home(const PartSpan& span, Shape shape);
   void add_bystanders();
   void add_result(const Instruction& instruction, unsigned result);
-  void describe(const Instruction& instruction, bool plainly);
+  void add_bystander(PartId part);
+  void add_results(const Instruction& instruction, Location over_sources);
+  bool solve_locally(const Instruction& instruction, Bank bank, Location over_sources);
+  void add_operands(const Instruction& instruction, bool plainly);
   void describe_operand(const Instruction& instruction, unsigned operand, bool plainly);
   [[nodiscard]] OperandPlace share_item(const Instruction& instruction, unsigned operand,
                                         bool plainly);

@@ -53,6 +53,8 @@ void Joins::compute(const Liveness& liveness, PathCounters& paths) {
   narrow_stride_.assign(program.values.size(), kDwordBytes);
   defined_at_.assign(program.values.size(), {});
   affinities_.clear();
+  vcc_needs_.clear();
+  vcc_hinted_.clear();
   nodes_.assign(1, {});
   tenancies_.assign(1, {});
   groups_.clear();
@@ -60,10 +62,13 @@ void Joins::compute(const Liveness& liveness, PathCounters& paths) {
 
   for (const BlockId block : liveness.layout().order()) {
     const uint32_t depth = liveness.layout().depth(block);
+    step_ = liveness.layout().first_step(block);
     for (const Instruction& instruction : program.body(block)) {
       collect(instruction, depth);
+      ++step_;
     }
   }
+  keep_vcc_clear();
   std::ranges::sort(affinities_, {}, [](const Affinity& affinity) {
     return std::pair(~affinity.priority, affinity.serial);
   });
@@ -73,6 +78,35 @@ void Joins::compute(const Liveness& liveness, PathCounters& paths) {
   for (uint32_t at = 1; at < nodes_.size(); ++at) {
     if (nodes_[at].root == at) {
       publish(nodes_[at]);
+    }
+  }
+}
+
+void Joins::hint(ValueId value, Location at) {
+  if (Location& known = members_[value.index].hint; !known) {
+    known = at;
+    if (at == ir::kVcc) {
+      vcc_hinted_.push_back(value);
+    }
+  }
+}
+
+/// A value that would be in vcc when another must be there is better off never going in.
+void Joins::keep_vcc_clear() {
+  const auto life_of = [this](ValueId value) {
+    return intervals_.hull(liveness_->parts().of_value(value)[0]);
+  };
+  for (const ValueId value : vcc_hinted_) {
+    const TimeSpan life = life_of(value);
+    const auto next = std::ranges::upper_bound(vcc_needs_, life.start, {}, &VccNeed::time);
+    if (next == vcc_needs_.end() || next->value == value) {
+      continue;
+    }
+    // The other value is put there at its definition, unless a still earlier need forbids that.
+    const uint32_t defined = next->value ? life_of(next->value).start : next->time;
+    const bool waits = next == vcc_needs_.begin() || defined >= next[-1].time;
+    if ((waits ? defined : next->time) < life.end) {
+      members_[value.index].hint = {};
     }
   }
 }
@@ -102,7 +136,7 @@ void Joins::collect(const Instruction& instruction, uint32_t depth) {
       narrow_stride_[result.value.index] = reachable_stride(program, instruction, i);
     }
     if (result.prefer_vcc) {
-      members_[result.value.index].hint = ir::kVcc;
+      hint(result.value, ir::kVcc);
     }
     if (liveness_->parts().results(instruction)[i].count > 1) {
       node_of(result.value);
@@ -131,8 +165,16 @@ void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) 
   for (const Operand& operand : operands) {
     const Location fixed = operand.placement.fixed;
     if ((fixed || operand.prefer_vcc) && operand.value && fixed != ir::kScc &&
-        operand.bytes.offset == 0 && !members_[operand.value.index].hint) {
-      members_[operand.value.index].hint = fixed ? fixed : ir::kVcc;
+        operand.bytes.offset == 0) {
+      hint(operand.value, fixed ? fixed : ir::kVcc);
+    }
+    if (ir::is_vcc(fixed)) {
+      vcc_needs_.push_back({read_time(step_), operand.value});
+    }
+  }
+  for (const Result& result : program.results(instruction)) {
+    if (ir::is_vcc(result.placement.fixed) || ir::is_vcc(result.at)) {
+      vcc_needs_.push_back({write_time(step_), result.value});
     }
   }
   if (options.has(ir::Option::no_join_copies)) {
@@ -191,6 +233,17 @@ uint32_t Joins::node_of(ValueId value) {
   return index;
 }
 
+bool Joins::pins_agree(const Node& kept, const Node& moved, int shift) {
+  if (!kept.is_pinned && !moved.is_pinned) {
+    return true;
+  }
+  const int root = kept.is_pinned ? kept.pinned : moved.pinned - shift;
+  return (!moved.is_pinned || root + shift == moved.pinned) &&
+         root + std::min(kept.first_byte, moved.first_byte + shift) >= 0 &&
+         positive_remainder(root - kept.residue, kept.modulus) == 0 &&
+         positive_remainder(root + shift - moved.residue, moved.modulus) == 0;
+}
+
 /// The root of `moved` would start `shift` bytes after that of `kept`.
 bool Joins::may_join(const Node& kept, const Node& moved, int shift) const {
   const int first = std::min(kept.first_byte, moved.first_byte + shift);
@@ -199,14 +252,6 @@ bool Joins::may_join(const Node& kept, const Node& moved, int shift) const {
       positive_remainder(kept.residue + shift - moved.residue,
                          std::min(kept.modulus, moved.modulus)) != 0) {
     return false;
-  }
-  if (kept.is_pinned || moved.is_pinned) {
-    const int root = kept.is_pinned ? kept.pinned : moved.pinned - shift;
-    if ((moved.is_pinned && root + shift != moved.pinned) || root + first < 0 ||
-        positive_remainder(root - kept.residue, kept.modulus) != 0 ||
-        positive_remainder(root + shift - moved.residue, moved.modulus) != 0) {
-      return false;
-    }
   }
   for (uint32_t m = moved.tenancies; m != 0; m = tenancies_[m].next) {
     const Tenancy& mover = tenancies_[m];
@@ -234,10 +279,16 @@ void Joins::join(const Affinity& affinity, PathCounters& paths) {
     std::swap(kept, moved);
     shift = -shift;
   }
-  if (!may_join(*kept, *moved, shift)) {
+  // A lone value that is defined in the wrong place must move once in any case. In a group, it
+  // knows where to go if it is evicted before then.
+  const bool pins_hold = pins_agree(*kept, *moved, shift);
+  Node* pinned = kept->is_pinned ? kept : moved;
+  if ((!pins_hold && (kept->is_pinned == moved->is_pinned || pinned->next != 0)) ||
+      !may_join(*kept, *moved, shift)) {
     paths.count(Path::join_conflict);
     return;
   }
+  pinned->is_pinned = pinned->is_pinned && pins_hold;
   paths.count(affinity.kind);
 
   if (moved->modulus > kept->modulus) {

@@ -81,11 +81,20 @@ private:
     uint32_t tenancy_count = 0;
   };
 
+  /// An instruction must have this value, or a clobber, in vcc.
+  struct VccNeed {
+    uint32_t time;
+    ValueId value;
+  };
+
+  void hint(ValueId value, Location at);
+  void keep_vcc_clear();
   void collect(const Instruction& instruction, uint32_t depth);
   void collect_soft_wishes(const Instruction& instruction, uint32_t depth);
   void wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, unsigned b_byte,
             uint32_t priority, Path kind);
   uint32_t node_of(ValueId value);
+  [[nodiscard]] static bool pins_agree(const Node& kept, const Node& moved, int shift);
   [[nodiscard]] bool may_join(const Node& kept, const Node& moved, int shift) const;
   void join(const Affinity& affinity, PathCounters& paths);
   void publish(const Node& root);
@@ -96,6 +105,9 @@ private:
   std::vector<Group> groups_;
   std::vector<Column> columns_;
 
+  uint32_t step_ = 0;
+  std::vector<VccNeed> vcc_needs_; ///< In the order of time.
+  std::vector<ValueId> vcc_hinted_;
   std::vector<Affinity> affinities_;
   std::vector<uint32_t> node_of_value_;
   std::vector<uint8_t> narrow_stride_; ///< Per value: the byte steps that its definition can reach.
