@@ -1,4 +1,4 @@
-regproof_layer(harness FOLDERS . LAYERS alloc lower generate io UNGUIDED)
+regproof_layer(harness FOLDERS . LAYERS alloc lower fit generate io UNGUIDED)
 
 # regproof_harness(NAME ENTRY [LAYERS ...] [GUIDED_BY ...])
 #
@@ -33,6 +33,7 @@ endfunction()
 
 regproof_harness(pipeline entry/pipeline.cpp)
 regproof_harness(copy entry/copy.cpp)
+regproof_harness(pressure entry/pressure.cpp)
 regproof_harness(parsers entry/parsers.cpp GUIDED_BY ir aco)
 
 # regproof looks for seeds and dictionaries beside itself.

@@ -10,6 +10,8 @@ namespace regproof::fuzz {
 HarnessFactory make_pipeline_harness;
 /// Takes a `CopyCase`, and holds its lowering against the `copy` rule.
 HarnessFactory make_copy_harness;
+/// Takes input programs, and holds liveness and the pressure tracker against the verifier's.
+HarnessFactory make_pressure_harness;
 /// Takes any bytes, and gives them to each reader and to whatever trusts a reader's result.
 HarnessFactory make_parsers_harness;
 
@@ -20,8 +22,10 @@ struct BuiltInHarness {
 };
 
 constexpr BuiltInHarness kPipelineHarness{"pipeline", make_pipeline_harness, 85};
-constexpr BuiltInHarness kCopyHarness{"copy", make_copy_harness, 10};
+constexpr BuiltInHarness kCopyHarness{"copy", make_copy_harness, 7};
+constexpr BuiltInHarness kPressureHarness{"pressure", make_pressure_harness, 3};
 constexpr BuiltInHarness kParsersHarness{"parsers", make_parsers_harness, 5};
-constexpr std::array kBuiltInHarnesses{kPipelineHarness, kCopyHarness, kParsersHarness};
+constexpr std::array kBuiltInHarnesses{kPipelineHarness, kCopyHarness, kPressureHarness,
+                                       kParsersHarness};
 
 } // namespace regproof::fuzz

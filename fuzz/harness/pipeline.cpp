@@ -1,6 +1,6 @@
 #include "fuzz/harness/pipeline.h"
 
-#include <fmt/core.h>
+#include "fuzz/harness/pressure_check.h"
 
 namespace regproof::fuzz {
 namespace {
@@ -12,22 +12,10 @@ void fail(PipelineResult& result, Failure failure) {
   result.failure = std::move(failure);
 }
 
-/// The `fit` rule, for a program that the allocator has refused.
-void judge_refusal(const ir::Program& input, PipelineResult& result) {
-  const std::optional<alloc::RegisterNeeds> needs = alloc::Allocator().measure(input);
-  const ir::RegisterCounts limits = input.header.limits();
-  result.status = PipelineResult::Status::does_not_fit;
-  if (!needs) {
-    return;
-  }
-  const ir::RegisterCounts enough =
-      input.header.options.has(ir::Option::no_spill) ? needs->bound : needs->least;
-  if (limits.vgprs >= enough.vgprs && limits.sgprs >= enough.sgprs) {
-    fail(result, make_failure("fit", "refused",
-                              fmt::format("the allocator refused {} VGPRs and {} SGPRs, though {} "
-                                          "and {} are enough\n{}",
-                                          limits.vgprs, limits.sgprs, enough.vgprs, enough.sgprs,
-                                          result.outcome.message)));
+void fail_on(PipelineResult& result, verifier::Findings findings) {
+  if (!findings.empty()) {
+    result.findings = std::move(findings);
+    fail(result, to_failure(result.findings.front()));
   }
 }
 
@@ -85,6 +73,10 @@ void Pipeline::verify_outputs(const ir::Program& input, PipelineResult& result) 
 }
 
 void Pipeline::verify_each_stage(const ir::Program& input, PipelineResult& result) {
+  // Every stage builds on liveness, so a fault there is the first to blame.
+  const auto start = Clock::now();
+  fail_on(result, check_measures(input));
+  result.check_time += Clock::now() - start;
   result.outcome =
       allocator_.allocate(input, [&](std::string_view stage, const ir::Program& output) {
         verify(input, stage, output, result);
@@ -96,12 +88,17 @@ void Pipeline::judge_outcome(const ir::Program& input, PipelineResult& result) {
   if (result.failure) {
     return;
   }
-  const std::string& message = result.outcome.message;
-  switch (result.outcome.status) {
+  const auto start = Clock::now();
+  const alloc::Outcome& outcome = result.outcome;
+  const std::string& message = outcome.message;
+  switch (outcome.status) {
   case alloc::Status::allocated:
+    fail_on(result, fit_.check_spills(input, allocator_.assigned()));
     break;
   case alloc::Status::does_not_fit:
-    judge_refusal(input, result);
+    result.status = PipelineResult::Status::does_not_fit;
+    fail_on(result,
+            fit_.check_refusal(input, {outcome.instruction, outcome.needed, outcome.available}));
     break;
   case alloc::Status::invalid_input:
     fail(result, make_failure("form", "valid-input-refused",
@@ -111,6 +108,7 @@ void Pipeline::judge_outcome(const ir::Program& input, PipelineResult& result) {
     fail(result, make_failure("internal", message, "the allocator gave up: " + message));
     break;
   }
+  result.check_time += Clock::now() - start;
 }
 
 } // namespace regproof::fuzz

@@ -3,6 +3,7 @@
 #include "alloc/allocator.h"
 #include "fuzz/harness/failure.h"
 #include "verifier/check/check.h"
+#include "verifier/fit/fit.h"
 
 namespace regproof::fuzz {
 
@@ -27,8 +28,8 @@ struct PipelineResult {
 /// Checks an input, allocates it and verifies what comes out. It reuses its memory.
 class Pipeline {
 public:
-  /// The assigned and the lowered program are always verified, and the stages before them when one
-  /// of those two is wrong.
+  /// The assigned and the lowered program are always verified, and every spill and refusal held to
+  /// the `fit` rule. Liveness and the earlier stages are verified when one of those fails.
   explicit Pipeline(bool verify_every_stage = false) : verify_every_stage_(verify_every_stage) {}
 
   /// `input` is any linked program.
@@ -42,11 +43,12 @@ private:
               PipelineResult& result);
   void verify_outputs(const ir::Program& input, PipelineResult& result);
   void verify_each_stage(const ir::Program& input, PipelineResult& result);
-  static void judge_outcome(const ir::Program& input, PipelineResult& result);
+  void judge_outcome(const ir::Program& input, PipelineResult& result);
 
   bool verify_every_stage_;
   alloc::Allocator allocator_;
   verifier::Checker checker_;
+  verifier::FitRule fit_;
 };
 
 } // namespace regproof::fuzz

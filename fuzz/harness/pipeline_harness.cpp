@@ -3,13 +3,15 @@
 #include "fuzz/harness/built_in.h"
 #include "fuzz/harness/input_text.h"
 #include "fuzz/harness/pipeline.h"
+#include "fuzz/harness/pressure_check.h"
 
 namespace regproof::fuzz {
 namespace {
 
 using Status = PipelineResult::Status;
 
-/// While fuzzing, one program in this many is also given to a new allocator.
+/// While fuzzing, one program in this many is also given to a new allocator, and has its liveness
+/// checked.
 constexpr uint64_t kRepeatPeriod = 32;
 
 /// An input is one program, or several that go through one allocator in turn. Every program is
@@ -62,8 +64,12 @@ private:
       return reject(text, result.findings.front().message);
     }
     count(*program, result, counters);
-    if (result.status == Status::holds && (settings_.replaying || ++runs_ % kRepeatPeriod == 0)) {
-      result.failure = compare_with_new_allocator(*program);
+    if (!result.failure && (settings_.replaying || ++runs_ % kRepeatPeriod == 0)) {
+      if (const verifier::Findings findings = check_measures(*program); !findings.empty()) {
+        result.failure = to_failure(findings.front());
+      } else if (result.status == Status::holds) {
+        result.failure = compare_with_new_allocator(*program);
+      }
     }
     Verdict verdict{.failure = std::move(result.failure)};
     if (verdict.failure && verdict.failure->rule == "repeat") {

@@ -1,0 +1,1 @@
+regproof_layer(fit FOLDERS . LAYERS ir check UNGUIDED)
