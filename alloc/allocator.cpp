@@ -90,7 +90,9 @@ struct Allocator::Passes {
   Program prepared;
   PerBank<Program> spilled;
   Program assigned;
-  Program lowered;
+  /// Nothing reads the rewritten program once lowering writes, and touching fresh pages would cost
+  /// as much as all the rest of lowering.
+  Program& lowered = rewritten;
 
   const StageObserver* observer = nullptr;
   unsigned spare_vgprs = 0;

@@ -32,10 +32,12 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
 
   out.start_from(in);
   out.header.stage = ir::Stage::rewritten;
-  out.blocks.reserve(in.blocks.size());
-  out.instructions.reserve(in.instructions.size());
-  out.all_results.reserve(in.all_results.size());
-  out.all_operands.reserve(in.all_operands.size());
+  // With room for the lowered program, which takes this memory over.
+  const auto with_room = [](size_t size) { return size + size / 2; };
+  out.blocks.reserve(with_room(in.blocks.size()));
+  out.instructions.reserve(with_room(in.instructions.size()));
+  out.all_results.reserve(with_room(in.all_results.size()));
+  out.all_operands.reserve(with_room(in.all_operands.size()));
   out.all_forms.reserve(in.all_forms.size());
   out.all_placements.reserve(in.all_placements.size());
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {

@@ -185,7 +185,14 @@ bool Gather::advance(Cell reg) {
   };
   std::array<Choice, 15> choices;
   size_t count = 0;
-  const unsigned pending = pending_bytes(reg);
+  unsigned pending = pending_bytes(reg);
+  for (unsigned i = 0; i < kDwordBytes; ++i) {
+    // A byte that another register has yet to read is in no choice.
+    pending &= bytes_[reg + i].readers > readers_among(reg + i, 0xF) ? ~(1U << i) : ~0U;
+  }
+  if (pending == 0) {
+    return false;
+  }
   for (unsigned subset = pending; subset != 0; subset = (subset - 1) & pending) {
     if (splits_unit(subset, repertoire_.unit)) {
       continue;

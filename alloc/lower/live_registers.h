@@ -20,11 +20,16 @@ public:
     return std::min(kLinearWords + (size_t{vgprs} * ir::kDwordBytes + 63) / 64, kWords);
   }
 
-  void add(ir::Location at, unsigned size, ir::Bank bank) {
+  [[gnu::always_inline]] void add(ir::Location at, unsigned size, ir::Bank bank) {
     for_each_word(at, size, bank, [this](unsigned word, uint64_t bits) { words[word] |= bits; });
   }
-  void remove(ir::Location at, unsigned size, ir::Bank bank) {
-    for_each_word(at, size, bank, [this](unsigned word, uint64_t bits) { words[word] &= ~bits; });
+  /// Also adds them to `written`.
+  [[gnu::always_inline]] void remove(ir::Location at, unsigned size, ir::Bank bank,
+                                     LiveRegisters& written) {
+    for_each_word(at, size, bank, [this, &written](unsigned word, uint64_t bits) {
+      words[word] &= ~bits;
+      written.words[word] |= bits;
+    });
   }
   /// exec always counts as live.
   [[nodiscard]] bool contains(ir::Location byte, ir::Bank bank) const {
@@ -32,6 +37,13 @@ public:
     for_each_word(byte, 1, bank,
                   [&](unsigned word, uint64_t bits) { found |= (words[word] & bits) != 0; });
     return found;
+  }
+
+  [[nodiscard]] bool contains_all(ir::Location at, unsigned size, ir::Bank bank) const {
+    uint64_t missing = 0;
+    for_each_word(at, size, bank,
+                  [&](unsigned word, uint64_t bits) { missing |= bits & ~words[word]; });
+    return missing == 0;
   }
 
   /// Removes from `set` every byte that is live.
@@ -42,31 +54,32 @@ public:
 private:
   static constexpr unsigned kScalarBits = 128;
   static constexpr unsigned kVectorBit = kLinearWords * 64;
-  /// scc takes the bit of the null register.
-  static constexpr unsigned kSccBit = 125;
+
+  /// How the bytes of one kind of storage map to bits. A table, because which kind comes next is
+  /// more than a branch predictor can guess.
+  struct Layout {
+    uint16_t first_bit = 0;
+    uint16_t index_mask = 0;
+    uint8_t shift = 7;    ///< From bytes to bits.
+    uint8_t rounding = 0; ///< The bytes of one bit, less one.
+    bool followed = false;
+  };
+  static const std::array<std::array<Layout, 2>, 8> kLayouts; ///< By space, then by being linear.
 
   template <class Visit>
-  static void for_each_word(ir::Location at, unsigned size, ir::Bank bank, Visit visit) {
-    unsigned bit = at.byte();
-    unsigned end = bit + size;
-    if (at.space() == ir::Space::vgpr) {
-      require(end <= ir::kMaxVgprs * ir::kDwordBytes, "every VGPR exists");
-      const bool linear = bank == ir::Bank::linear;
-      bit = linear ? kScalarBits + at.dword() : kVectorBit + bit;
-      end = linear ? kScalarBits + ir::dwords_for(end) : kVectorBit + end;
-    } else if (at.space() == ir::Space::sgpr) {
-      const bool scc = at.dword() == ir::kScc.dword();
-      bit = scc ? kSccBit : at.dword();
-      end = scc ? kSccBit + 1 : ir::dwords_for(end);
-      require(end <= kScalarBits, "every SGPR exists");
-    } else {
-      return;
+  [[gnu::always_inline]] static void for_each_word(ir::Location at, unsigned size, ir::Bank bank,
+                                                   Visit visit) {
+    const Layout& layout = kLayouts[static_cast<size_t>(at.space())][bank == ir::Bank::linear];
+    unsigned bit = layout.first_bit + (at.byte() >> layout.shift & layout.index_mask);
+    unsigned count = ((at.byte() & layout.rounding) + size + layout.rounding) >> layout.shift;
+    while (bit % 64 + count > 64) [[unlikely]] {
+      require(bit + count <= kWords * 64, "every VGPR exists");
+      visit(bit / 64, UINT64_MAX << (bit % 64));
+      count -= 64 - bit % 64;
+      bit += 64 - bit % 64;
     }
-    while (bit < end) {
-      const unsigned count = std::min(end - bit, 64 - bit % 64);
-      visit(bit / 64, UINT64_MAX >> (64 - count) << (bit % 64));
-      bit += count;
-    }
+    const uint64_t one = layout.followed ? 1 : 0;
+    visit(bit / 64, ((2 * one << (count - 1) % 64) - one) << (bit % 64));
   }
 };
 

@@ -3,6 +3,7 @@
 #include "alloc/ir/pieces.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace regproof::alloc::lowering {
 namespace {
@@ -11,6 +12,10 @@ using ir::BlockId;
 using ir::Graph;
 using ir::kDwordBytes;
 using ir::Opcode;
+
+/// How many instructions loops may visit again before dead moves are no longer told from live ones.
+constexpr int64_t kLeastPatience = 10'000;
+constexpr int64_t kPatientTrips = 3;
 
 bool is_register(ir::Location at) {
   return at.space() == ir::Space::sgpr || at.space() == ir::Space::vgpr;
@@ -26,61 +31,121 @@ ir::Source skip_bytes(ir::Source source, unsigned bytes, unsigned size) {
 
 } // namespace
 
-void Liveness::compute(const ir::Program& program, unsigned vgprs) {
+/// Outside loops, all that follows a block is known when its turn comes, so one walk does.
+void Liveness::report_copies(const ir::Program& program, unsigned vgprs, CopySink& sink) {
   program_ = &program;
-  sink_ = nullptr;
   stride_ = LiveRegisters::words_for(vgprs);
   live_in_.assign(program.blocks.size() * stride_, 0);
-  flags_.assign(program.blocks.size(), {});
   queue_.clear();
   moves_.clear();
-  lane_vgprs_.reset();
-  for (auto block = static_cast<uint32_t>(program.blocks.size()); block-- > 0;) {
-    settle_from(block);
-  }
-}
-
-/// Brings the blocks from `first` on to their fixpoint, given that those after it were at theirs. A
-/// block is walked again only when a successor has gained a register, which bounds the work by the
-/// size of the register files for each instruction.
-void Liveness::settle_from(uint32_t first) {
-  queue_.push_back(first);
-  while (!queue_.empty()) {
-    std::ranges::pop_heap(queue_);
-    const BlockId block(queue_.back());
-    queue_.pop_back();
-    walk(block);
-    flags_[block.index] = {.has_copies = saw_copy_};
-
-    uint64_t gained = 0;
-    const std::span<uint64_t> known = live_in(block);
-    for (size_t i = 0; i < stride_; ++i) {
-      gained |= live_.words[i] & ~known[i];
-      known[i] |= live_.words[i];
-    }
-    if (gained == 0) {
+  assumes_moves_live_ = false;
+  for (auto end = static_cast<uint32_t>(program.blocks.size()); end != 0;) {
+    const uint32_t first = start_of_loops(end - 1);
+    if (first == end) {
+      sink_ = &sink;
+      walk(BlockId(--end));
+      raise_live_in(BlockId(end));
       continue;
     }
-    for (const Graph graph : {Graph::linear, Graph::logical}) {
-      for (const BlockId predecessor : program_->predecessors(block, graph)) {
-        if (predecessor.index >= first && !flags_[predecessor.index].queued) {
-          flags_[predecessor.index].queued = true;
-          queue_.push_back(predecessor.index);
-          std::ranges::push_heap(queue_);
-        }
+    sink_ = nullptr;
+    settle(first, end - 1);
+    sink_ = &sink;
+    while (end != first) {
+      if (flags_[--end - first].has_copies) {
+        walk(BlockId(end));
       }
     }
   }
 }
 
-void Liveness::report_copies(CopySink& sink) {
-  sink_ = &sink;
-  for (auto block = static_cast<uint32_t>(flags_.size()); block-- > 0;) {
-    if (flags_[block].has_copies) {
-      walk(BlockId(block));
+/// The lowest block that back edges lead to from `last`, or from the blocks that they span. It is
+/// `last + 1` if there is none.
+uint32_t Liveness::start_of_loops(uint32_t last) const {
+  uint32_t first = last + 1;
+  uint32_t next = last + 1;
+  do {
+    const ir::Block& block = program_->blocks[--next];
+    // A missing successor has the highest index of all.
+    first = std::min({first, block.linear.blocks[0].index, block.linear.blocks[1].index,
+                      block.logical.blocks[0].index, block.logical.blocks[1].index});
+  } while (next > first);
+  return first;
+}
+
+/// Brings these blocks to their fixpoint. After one sweep the highest goes first, so what an outer
+/// loop carries reaches its inner loops all at once. A block comes up again only when a successor
+/// has gained a register, which bounds its visits by the size of the files.
+///
+/// Moves that feed each other round a loop come alive one for each trip. If that takes long, the
+/// rest are assumed to read their sources, which is safe and ends it.
+void Liveness::settle(uint32_t first, uint32_t last) {
+  first_ = first;
+  flags_.assign(last + 1 - first, {});
+  written_in_.resize(flags_.size() * stride_);
+  for (BlockId block(last + 1); block.index-- > first;) {
+    update(block, true);
+    if (raise_live_in(block)) {
+      queue_predecessors(block, block.index);
     }
   }
-  sink_ = nullptr;
+  const uint32_t instructions =
+      program_->blocks[last].end_instruction() - program_->blocks[first].first_instruction;
+  int64_t patience = kLeastPatience + kPatientTrips * instructions;
+  while (!queue_.empty()) {
+    std::ranges::pop_heap(queue_);
+    const BlockId block(queue_.back());
+    queue_.pop_back();
+    BlockFlags& flags = flags_[block.index - first];
+    flags.queued = false;
+    patience -= flags.drops_moves ? (*program_)[block].instruction_count : 1;
+    assumes_moves_live_ = patience < 0;
+    update(block, flags.drops_moves);
+    if (raise_live_in(block)) {
+      queue_predecessors(block, first);
+    }
+  }
+  assumes_moves_live_ = false;
+}
+
+/// Leaves in `live_` all that the block's live-in set may lack. Once every move inside a block is
+/// live, nothing more can reach its start than what it does not write.
+void Liveness::update(BlockId block, bool needs_walk) {
+  BlockFlags& flags = flags_[block.index - first_];
+  uint64_t* written = written_in_.data() + (block.index - first_) * stride_;
+  if (needs_walk) {
+    walk(block);
+    flags.drops_moves = dropped_move_;
+    std::copy_n(written_.words.begin(), stride_, written);
+  } else {
+    leave_by_edges(block);
+    for (size_t i = 0; i < stride_; ++i) {
+      live_.words[i] &= ~written[i];
+    }
+  }
+  flags.has_copies |= saw_copy_;
+}
+
+/// Adds `live_`, and returns whether any of it is new.
+bool Liveness::raise_live_in(BlockId block) {
+  uint64_t gained = 0;
+  const std::span<uint64_t> known = live_in(block);
+  for (size_t i = 0; i < known.size(); ++i) {
+    gained |= live_.words[i] & ~known[i];
+    known[i] |= live_.words[i];
+  }
+  return gained != 0;
+}
+
+void Liveness::queue_predecessors(BlockId block, uint32_t lowest) {
+  for (const Graph graph : {Graph::linear, Graph::logical}) {
+    for (const BlockId predecessor : program_->predecessors(block, graph)) {
+      if (predecessor.index >= lowest &&
+          !std::exchange(flags_[predecessor.index - first_].queued, true)) {
+        queue_.push_back(predecessor.index);
+        std::ranges::push_heap(queue_);
+      }
+    }
+  }
 }
 
 std::span<uint64_t> Liveness::live_in(BlockId block) {
@@ -96,8 +161,9 @@ void Liveness::walk(BlockId block) {
   const ir::Program& program = *program_;
   const ir::Block& edges = program[block];
   const auto body = program.body(block);
-  saw_copy_ = false;
   leave_by_edges(block);
+  written_ = {};
+  dropped_move_ = false;
   pass_instruction(body.back());
 
   const uint32_t terminator = edges.end_instruction() - 1;
@@ -133,6 +199,7 @@ void Liveness::leave_by_edges(BlockId block) {
     return edges.logical.size() == 2 && edges.logical.contains(successor);
   };
   live_ = {};
+  saw_copy_ = false;
   for (const BlockId successor : edges.logical) {
     if (!(branches && edges.linear.contains(successor) && lanes_branch_to(successor) &&
           has_phis(successor))) {
@@ -184,9 +251,9 @@ void Liveness::pass_phis(BlockId from, BlockId to, Graph graph, Site site, LiveR
   pass_moves(site, program[to].first_instruction, live);
 }
 
-void Liveness::pass_instruction(const ir::Instruction& instruction) {
+[[gnu::always_inline]] inline void Liveness::pass_instruction(const ir::Instruction& instruction) {
   for (const ir::Result& result : program_->results(instruction)) {
-    live_.remove(result.at, result.size(), result.bank);
+    live_.remove(result.at, result.size(), result.bank, written_);
   }
   for (const ir::Operand& operand : program_->operands(instruction)) {
     live_.add(operand.at, operand.size(), operand.bank);
@@ -213,32 +280,29 @@ void Liveness::pass_spill_or_reload(const ir::Instruction& instruction) {
   if (sink_ != nullptr) {
     sink_->spill_or_reload(instruction, live_);
   }
-  const auto note_lanes = [this](const auto& accesses) {
-    for (const ir::Access& access : accesses) {
-      if (access.at.space() == ir::Space::lane) {
-        lane_vgprs_.set(access.at.dword() / ir::kLanesPerVgpr % ir::kMaxVgprs);
-      }
-    }
-  };
-  note_lanes(program_->results(instruction));
-  note_lanes(program_->operands(instruction));
   pass_instruction(instruction);
 }
 
-void Liveness::add_move(const ir::Result& result, unsigned result_byte, const ir::Operand& operand,
-                        unsigned operand_byte, unsigned size) {
+[[gnu::always_inline]] inline void Liveness::add_move(const ir::Result& result,
+                                                      unsigned result_byte,
+                                                      const ir::Operand& operand,
+                                                      unsigned operand_byte, unsigned size) {
   const ir::Location to = result.at + result_byte;
-  if (operand.at && to == operand.at + operand_byte) {
-    return;
+  if (!operand.at || to != operand.at + operand_byte) {
+    add_real_move(to, result.bank, operand, operand_byte, size);
   }
+}
+
+void Liveness::add_real_move(ir::Location to, ir::Bank bank, const ir::Operand& operand,
+                             unsigned operand_byte, unsigned size) {
   if (operand.is_undef() && !is_register(to)) {
     return;
   }
   require(is_register(to) && (is_register(operand.at) || !operand.is_storage()),
           "only spills and reloads move to or from memory");
   const ir::Source from = skip_bytes({operand.at, operand.constant}, operand_byte, size);
-  moves_.push_back({{to, from, static_cast<uint8_t>(size), result.bank == ir::Bank::linear},
-                    result.bank,
+  moves_.push_back({{to, from, static_cast<uint8_t>(size), bank == ir::Bank::linear},
+                    bank,
                     operand.bank,
                     operand.is_undef()});
 }
@@ -246,6 +310,12 @@ void Liveness::add_move(const ir::Result& result, unsigned result_byte, const ir
 /// Adds an entry for each run of live bytes that the move writes.
 void Liveness::add_live_entries(const Move& move, const LiveRegisters& live) {
   const ir::CopyEntry& whole = move.entry;
+  if (assumes_moves_live_ || live.contains_all(whole.to, whole.size, move.to_bank)) {
+    entries_.push_back(whole);
+    source_banks_.push_back(move.from_bank);
+    return;
+  }
+  dropped_move_ = true;
   const unsigned step = move.to_bank == ir::Bank::vector ? 1 : kDwordBytes;
   for (unsigned first = 0; first < whole.size; first += step) {
     unsigned end = first;
@@ -275,7 +345,7 @@ void Liveness::pass_moves(Site site, uint32_t origin, LiveRegisters& live) {
   }
   // Bytes that become undefined are as good as dead.
   for (const Move& move : moves_) {
-    live.remove(move.entry.to, move.entry.size, move.to_bank);
+    live.remove(move.entry.to, move.entry.size, move.to_bank, written_);
   }
   moves_.clear();
   saw_copy_ |= !entries_.empty();

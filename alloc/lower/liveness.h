@@ -3,8 +3,6 @@
 #include "alloc/ir/program.h"
 #include "alloc/lower/live_registers.h"
 
-#include <bitset>
-
 namespace regproof::alloc::lowering {
 
 /// Where the instructions for a copy go.
@@ -36,13 +34,9 @@ public:
 /// live just after them.
 class Liveness {
 public:
-  /// `program` has at most `vgprs` VGPRs, and must outlive the use of this object.
-  void compute(const ir::Program& program, unsigned vgprs);
-
-  /// Reports the copies of all blocks and edges, from the end of the program to its start.
-  void report_copies(CopySink& sink);
-
-  [[nodiscard]] const std::bitset<ir::kMaxVgprs>& spill_lane_vgprs() const { return lane_vgprs_; }
+  /// Reports the copies of all blocks and edges, from the end of the program to its start. The
+  /// program has at most `vgprs` VGPRs.
+  void report_copies(const ir::Program& program, unsigned vgprs, CopySink& sink);
 
 private:
   /// A part of a copy-like operation that is not an identity.
@@ -55,12 +49,17 @@ private:
 
   struct BlockFlags {
     bool has_copies = false;
+    bool drops_moves = false; ///< More liveness after the block could revive a move inside it.
     bool queued = false;
   };
 
   [[nodiscard]] std::span<uint64_t> live_in(ir::BlockId block);
   [[nodiscard]] bool has_phis(ir::BlockId block) const;
-  void settle_from(uint32_t first);
+  [[nodiscard]] uint32_t start_of_loops(uint32_t last) const;
+  void settle(uint32_t first, uint32_t last);
+  void update(ir::BlockId block, bool needs_walk);
+  bool raise_live_in(ir::BlockId block);
+  void queue_predecessors(ir::BlockId block, uint32_t lowest);
   void walk(ir::BlockId block);
   void leave_by_edges(ir::BlockId block);
   void merge(ir::BlockId successor, ir::Graph graph, LiveRegisters& live);
@@ -70,6 +69,8 @@ private:
   void pass_spill_or_reload(const ir::Instruction& instruction);
   void add_move(const ir::Result& result, unsigned result_byte, const ir::Operand& operand,
                 unsigned operand_byte, unsigned size);
+  void add_real_move(ir::Location to, ir::Bank bank, const ir::Operand& operand,
+                     unsigned operand_byte, unsigned size);
   void add_live_entries(const Move& move, const LiveRegisters& live);
   void pass_moves(Site site, uint32_t origin, LiveRegisters& live);
 
@@ -77,12 +78,19 @@ private:
   CopySink* sink_ = nullptr;
   size_t stride_ = 0;
   std::vector<uint64_t> live_in_; ///< `stride_` words for each block.
+
+  /// Of the loops being settled, which start at `first_`.
+  uint32_t first_ = 0;
+  std::vector<uint64_t> written_in_; ///< `stride_` words for each block.
   std::vector<BlockFlags> flags_;
   std::vector<uint32_t> queue_;
-  std::bitset<ir::kMaxVgprs> lane_vgprs_;
+  bool assumes_moves_live_ = false;
 
+  /// Of the block being walked.
   LiveRegisters live_;
+  LiveRegisters written_;
   bool saw_copy_ = false;
+  bool dropped_move_ = false;
   std::vector<Move> moves_;
   std::vector<ir::CopyEntry> entries_;
   std::vector<ir::Bank> source_banks_; ///< One for each entry.

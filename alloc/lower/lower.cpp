@@ -27,9 +27,8 @@ public:
     raised_usage_ = 0;
     rewriter_.clear();
 
-    liveness_.compute(assigned, usage_.registers.vgprs);
     find_scratch_candidates();
-    liveness_.report_copies(*this);
+    liveness_.report_copies(assigned, usage_.registers.vgprs, *this);
     const uint32_t split_edges = rewriter_.write(assigned, lowered);
     lowered.header.usage = usage_;
     publish_counts(split_edges);
@@ -88,10 +87,20 @@ private:
               "the frame is in SGPRs");
       candidates_.remove(usage_.frame, header.target.info().frame_sgprs * kDwordBytes);
     }
-    const auto& holds_lanes = liveness_.spill_lane_vgprs();
-    for (unsigned number = 0, end = holds_lanes.any() ? ir::kMaxVgprs : 0; number < end; ++number) {
-      if (holds_lanes[number]) {
-        candidates_.remove(ir::vgpr(number), kDwordBytes);
+    for (const ir::Instruction& instruction : assigned_->instructions) {
+      if (instruction.opcode == ir::Opcode::spill) {
+        withhold_lanes(assigned_->results(instruction));
+      } else if (instruction.opcode == ir::Opcode::reload) {
+        withhold_lanes(assigned_->operands(instruction));
+      }
+    }
+  }
+
+  template <class Access> void withhold_lanes(std::span<const Access> accesses) {
+    for (const Access& access : accesses) {
+      if (access.at.space() == Space::lane) {
+        candidates_.remove(ir::vgpr(access.at.dword() / ir::kLanesPerVgpr % ir::kMaxVgprs),
+                           kDwordBytes);
       }
     }
   }

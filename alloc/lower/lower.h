@@ -36,6 +36,7 @@ public:
 
   /// `assigned` is linked and well formed. Throws `InternalError` if one of its copies has no
   /// sequence within the limits of its header, as `NoScratchVgpr` if a dead VGPR would give it one.
+  /// `lowered` is then as it was.
   void lower(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer = {});
 
   /// Of the last program; always the same names in the same order.

@@ -20,6 +20,30 @@ void add_machine_instruction(const ir::MachineInstruction& machine, ir::Program&
   }
 }
 
+/// Appends instructions `first` to `last`, whose results and operands each lie in a row.
+void add_stretch(const ir::Program& from, uint32_t first, uint32_t last, ir::Program& to) {
+  const ir::Instruction& front = from.instructions[first];
+  const ir::Instruction& back = from.instructions[last];
+  const auto result_shift = static_cast<uint32_t>(to.all_results.size()) - front.first_result;
+  const auto operand_shift = static_cast<uint32_t>(to.all_operands.size()) - front.first_operand;
+  to.all_results.insert(to.all_results.end(), from.all_results.data() + front.first_result,
+                        from.all_results.data() + back.first_result + back.result_count);
+  to.all_operands.insert(to.all_operands.end(), from.all_operands.data() + front.first_operand,
+                         from.all_operands.data() + back.first_operand + back.operand_count);
+  to.instructions.insert(to.instructions.end(), &front, &back + 1);
+  for (ir::Instruction& added : std::span(to.instructions).last(last + 1 - first)) {
+    added.first_result += result_shift;
+    added.first_operand += operand_shift;
+  }
+  to.blocks.back().instruction_count += last + 1 - first;
+}
+
+bool continues_stretch(const ir::Instruction& last, const ir::Instruction& next) {
+  return !ir::is_copy_like(next.opcode) &&
+         next.first_result == last.first_result + last.result_count &&
+         next.first_operand == last.first_operand + last.operand_count;
+}
+
 } // namespace
 
 void Rewriter::clear() {
@@ -35,12 +59,24 @@ void Rewriter::prepend(Site site, std::span<const ir::MachineInstruction> sequen
 uint32_t Rewriter::write(const ir::Program& assigned, ir::Program& lowered) {
   const uint32_t splits = number_blocks(assigned);
   const size_t inserted = insertions_.size();
-  lowered.start_from(assigned);
+  // The strings keep their memory, which `start_from` would free and take again.
+  std::vector<std::string> names = std::move(lowered.names);
+  lowered.clear();
+  lowered.names = std::move(names);
+  lowered.names = assigned.names;
+  lowered.values = assigned.values;
+  lowered.all_forms = assigned.all_forms;
+  lowered.all_placements = assigned.all_placements;
+  lowered.header = assigned.header;
   lowered.header.stage = ir::Stage::lowered;
   lowered.blocks.reserve(assigned.blocks.size() + splits);
   lowered.instructions.reserve(assigned.instructions.size() + inserted + splits);
   lowered.all_results.reserve(assigned.all_results.size() + inserted);
-  lowered.all_operands.reserve(assigned.all_operands.size() + 3 * inserted);
+  size_t operands = assigned.all_operands.size();
+  for (const Insertion& insertion : insertions_) {
+    operands += ir::source_count(insertion.instruction.opcode);
+  }
+  lowered.all_operands.reserve(operands);
   for (uint32_t block = 0; block < assigned.blocks.size(); ++block) {
     write_block(assigned, BlockId(block), lowered);
   }
@@ -98,12 +134,23 @@ void Rewriter::write_insertions(Site site, ir::Program& lowered) {
 
 void Rewriter::write_block(const ir::Program& assigned, BlockId id, ir::Program& lowered) {
   const ir::Block& block = assigned[id];
+  const std::span<const ir::Instruction> all = assigned.instructions;
   const BlockId source = lowered.add_block(block.label);
   for (uint32_t index = block.first_instruction; index < block.end_instruction(); ++index) {
-    write_insertions({index}, lowered);
-    if (!ir::is_copy_like(assigned.instructions[index].opcode)) {
-      lowered.add_clone(assigned, assigned.instructions[index]);
+    if (is_next({index})) {
+      write_insertions({index}, lowered);
     }
+    if (ir::is_copy_like(all[index].opcode)) {
+      continue;
+    }
+    const uint32_t first = index;
+    const uint32_t end =
+        std::min(block.end_instruction(),
+                 insertions_.empty() ? UINT32_MAX : insertions_.back().site.instruction);
+    while (index + 1 < end && continues_stretch(all[index], all[index + 1])) {
+      ++index;
+    }
+    add_stretch(assigned, first, index, lowered);
   }
   for (unsigned i = 0; i < 2; ++i) {
     const auto renumbered = [this](BlockId old) { return old ? new_ids_[old.index] : old; };
