@@ -14,7 +14,7 @@ namespace regproof::cli {
 namespace {
 
 struct ProveOptions {
-  std::optional<std::string> subject;
+  std::vector<std::string> words; ///< A file, or a copy that the shell may have split.
   std::optional<std::string> sweep;
   std::optional<std::string> table;
   fuzz::CopyRequest request;
@@ -124,7 +124,7 @@ Exit prove_sweep(const ProveOptions& options, Results& results) {
 }
 
 Exit prove_program(const ProveOptions& options, Results& results) {
-  const std::string& path = *options.subject;
+  const std::string& path = options.words.front();
   const fuzz::LoadedProgram loaded = fuzz::load_program(path, options.machine, options.shader);
   const fuzz::CopyRequest& request = options.request;
   if (!request.live.empty() || !request.dead.empty() || request.unit || request.sequence) {
@@ -169,14 +169,18 @@ Exit run_prove(const ProveOptions& options, Results& results) {
     return report_proofs(judge_with_progress(batch, options.settings), *options.table,
                          ProofDetail::line_per_case, results);
   }
-  if (!options.subject) {
+  if (options.words.empty()) {
     throw fuzz::UserError("give a copy such as 'v0=v1, v1=v0', a program, --sweep or --table");
   }
-  if (!fuzz::is_typed_copy(*options.subject)) {
+  if (!fuzz::is_typed_copy(options.words.front())) {
+    if (options.words.size() > 1) {
+      throw fuzz::UserError(fmt::format(
+          "'{}' is not a copy, and only one program is judged at a time", options.words.front()));
+    }
     return prove_program(options, results);
   }
   fuzz::CopyRequest request = options.request;
-  request.copy = *options.subject;
+  request.copy = CLI::detail::join(options.words, " ");
   const fuzz::ProofBatch batch = fuzz::batch_of({typed_task(request, options.machine)});
   return report_proofs(judge_all(batch, options.settings), "", ProofDetail::every_case, results);
 }
@@ -202,7 +206,7 @@ void add_prove_command(Commands& commands) {
   CLI::App& app = declared.app;
   ProveOptions& options = declared.options;
   CLI::Option* subject = app.add_option(
-      "COPY", options.subject,
+      "COPY", options.words,
       "A copy such as 'v0=v1, v1=v0' or 'v0.l=v1.h, s[0:1]=7', or the file of a program");
   const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
     app.add_option(name, list, help)

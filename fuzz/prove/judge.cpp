@@ -81,7 +81,8 @@ ProofResult CopyJudge::judge(ProofTask task) {
                      problem.describe_scratch(),  sequence,     {},
                      task.correctness_only,       task.position};
   if (!sequence) {
-    result.judgement.reason = "the lowering needs a dead register for this copy";
+    result.judgement.reason = fmt::format("the lowering needs a dead {} for this copy",
+                                          lowering_.lacked() == ir::Space::vgpr ? "VGPR" : "SGPR");
     return result;
   }
   result.judgement = task.correctness_only ? prover_.check(problem, *sequence)

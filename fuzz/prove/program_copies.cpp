@@ -10,7 +10,9 @@ namespace {
 
 constexpr size_t kSmallCopyRegisters = 6;
 /// Enough for a 64-bit move.
-constexpr unsigned kScratchRegisters = 2;
+constexpr size_t kScratchRegisters = 2;
+/// Scratch is not added beyond this many units, where even two instructions are hard to refute.
+constexpr size_t kEasyUnits = 16;
 
 /// By index into the instructions of `assigned`.
 std::vector<ir::SourcePosition> input_positions(const ir::Program& input,
@@ -32,7 +34,7 @@ std::vector<ir::SourcePosition> input_positions(const ir::Program& input,
 } // namespace
 
 ProofTask embedded_task(const ir::Target& target, const ir::ParallelCopy& copy) {
-  ProofTask task{.problem = {copy, {target, ir::kDwordBytes}}, .scratch = kScratchRegisters};
+  ProofTask task{.problem = {copy, {target, ir::kDwordBytes}}};
   std::erase_if(task.problem.copy.entries, [&](const ir::CopyEntry& entry) {
     const bool stays = entry.from.at == entry.to;
     if (stays) {
@@ -41,6 +43,9 @@ ProofTask embedded_task(const ir::Target& target, const ir::ParallelCopy& copy) 
     return stays;
   });
   task.problem.allow_named({});
+  const size_t easy = kEasyUnits * task.problem.natural_unit() / ir::kDwordBytes;
+  task.scratch = static_cast<unsigned>(
+      std::min(easy - std::min(easy, task.problem.registers.size()), kScratchRegisters));
   task.correctness_only =
       task.problem.registers.size() > kSmallCopyRegisters ||
       std::ranges::any_of(task.problem.copy.entries, &ir::CopyEntry::whole_wave);

@@ -175,6 +175,17 @@ RegisterRange Scanner::numbered_registers(std::string_view prefix) {
 
 RegisterRange Scanner::part_of(RegisterRange whole) {
   const ir::SourcePosition where = position();
+  if (whole.at != ir::kScc && !whole.whole_wave && accept("[")) {
+    const unsigned first = index(8 * whole.size, "a bit number");
+    expect(":");
+    const unsigned end = index(8 * ir::kMaxValueBytes + 1, "a bit number");
+    expect("]");
+    if ((first | end) % 8 != 0 || end <= first ||
+        ir::dwords_for(end / 8) * kDwordBytes > whole.size) {
+      throw ir::InputError(where, "expected whole bytes of these registers, such as [16:32]");
+    }
+    return {whole.at + first / 8, (end - first) / 8};
+  }
   if (!accept(".")) {
     return whole;
   }
