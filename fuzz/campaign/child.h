@@ -34,6 +34,8 @@ public:
   /// Ends the child's whole group and waits for the child.
   void kill();
 
+  /// Also that of its group.
+  [[nodiscard]] pid_t id() const { return id_; }
   [[nodiscard]] size_t resident_bytes() const;
 
 private:

@@ -59,6 +59,8 @@ void add_machine_options(CLI::App& app, fuzz::MachineChoice& machine);
 void add_shader_option(CLI::App& app, std::optional<size_t>& shader);
 /// `--timeout` and `--memory`.
 void add_limit_options(CLI::App& app, fuzz::InputLimits& limits);
+/// `--allocator`, which excludes `--harness`.
+CLI::Option* add_allocator_option(CLI::App& app, std::optional<std::string>& command);
 /// A flag that takes a time in seconds; the present value is shown as the default.
 CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Seconds& time,
                                 const std::string& description);

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/summary.h"
 #include "fuzz/cli/command.h"
 #include "fuzz/harness/built_in.h"
+#include "fuzz/outside/outside.h"
 
 #include <fmt/core.h>
 
@@ -14,8 +15,18 @@ struct FuzzOptions {
   fuzz::Seconds time{60};
   std::optional<uint64_t> seed;
   std::vector<std::string> harnesses;
+  std::optional<std::string> allocator;
   fuzz::MachineChoice machine;
 };
+
+void add_outside_allocator(const std::string& command, fuzz::CampaignPlan& plan) {
+  const fuzz::OutsideAllocator allocator = fuzz::find_outside_allocator(command, plan.limits);
+  plan.harnesses.push_back(allocator.harness);
+  if (allocator.hangs_at_start && plan.time) {
+    // A shorter run would end before the hang became a finding.
+    plan.time = std::max(*plan.time, plan.limits.timeout + fuzz::Seconds(1));
+  }
+}
 
 fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   fuzz::CampaignPlan plan = options.plan;
@@ -23,6 +34,10 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   plan.settings.machine = generator_machine(options.machine);
   if (options.time > fuzz::Seconds::zero()) {
     plan.time = options.time;
+  }
+  if (options.allocator) {
+    add_outside_allocator(*options.allocator, plan);
+    return plan;
   }
   std::vector<std::string> names = options.harnesses;
   if (names.empty()) {
@@ -64,6 +79,10 @@ Exit run_fuzz(const FuzzOptions& options, Results& results) {
   }
   if (!result.errors.empty()) {
     return Exit::bad_input;
+  }
+  if (options.allocator && open == 0 && result.run.programs == 0) {
+    results.add_warning("nothing was verified: the allocator has allocated no program");
+    return Exit::undecided;
   }
   return open == 0 ? Exit::holds : Exit::finding;
 }
@@ -109,6 +128,7 @@ void add_fuzz_command(Commands& commands) {
                  "Any of pipeline, copy, parsers and prove; the first three by default")
       ->type_name("NAME|PATH,...")
       ->delimiter(',');
+  add_allocator_option(app, options.allocator);
   add_machine_options(app, options.machine);
   add_feature_options(app, plan.settings.policy);
   add_limit_options(app, plan.limits);

@@ -2,6 +2,7 @@
 #include "fuzz/cli/command.h"
 #include "fuzz/harness/input_text.h"
 #include "fuzz/io/files.h"
+#include "fuzz/outside/outside.h"
 
 #include <fmt/core.h>
 
@@ -12,6 +13,7 @@ struct ReduceOptions {
   std::string file;
   std::string output;
   std::string harness;
+  std::optional<std::string> allocator;
   std::string test;
   fuzz::Seconds time{300};
   fuzz::MachineChoice machine;
@@ -29,9 +31,16 @@ fuzz::Shrunk reduce_by_test(const ReduceOptions& options) {
   return fuzz::shrink(input, std::cref(test), options.time);
 }
 
+fuzz::Replayed replay_once(const ReduceOptions& options) {
+  fuzz::FileReplayer replayer(options.harness, options.machine, options.limits);
+  if (options.allocator) {
+    replayer.choose(fuzz::find_outside_allocator(*options.allocator, options.limits).harness);
+  }
+  return replayer.replay(options.file);
+}
+
 fuzz::Shrunk reduce_by_signature(const ReduceOptions& options, Results& results) {
-  fuzz::Replayed replayed =
-      fuzz::FileReplayer(options.harness, options.machine, options.limits).replay(options.file);
+  fuzz::Replayed replayed = replay_once(options);
   if (!replayed.failure) {
     throw fuzz::UserError(options.file, "nothing to reduce: it shows no finding");
   }
@@ -89,6 +98,7 @@ void add_reduce_command(Commands& commands) {
                  "Keep whatever this shell command exits with 0 for; {} is the file")
       ->type_name("COMMAND")
       ->excludes(harness);
+  add_allocator_option(app, options.allocator)->excludes("--test");
   add_seconds_option(app, "--time", options.time, "Stop after this long, with the best so far");
   add_machine_options(app, options.machine);
   add_limit_options(app, options.limits);

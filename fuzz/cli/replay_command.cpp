@@ -1,5 +1,6 @@
 #include "fuzz/campaign/replay.h"
 #include "fuzz/cli/command.h"
+#include "fuzz/outside/outside.h"
 
 #include <fmt/core.h>
 
@@ -9,12 +10,16 @@ namespace {
 struct ReplayOptions {
   std::vector<std::string> paths;
   std::string harness;
+  std::optional<std::string> allocator;
   fuzz::MachineChoice machine;
   fuzz::InputLimits limits;
 };
 
 Exit run_replay(const ReplayOptions& options, Results& results) {
   fuzz::FileReplayer replayer(options.harness, options.machine, options.limits);
+  if (options.allocator) {
+    replayer.choose(fuzz::find_outside_allocator(*options.allocator, options.limits).harness);
+  }
   size_t passed = 0;
   size_t failed = 0;
   size_t unread = 0;
@@ -56,6 +61,7 @@ void add_replay_command(Commands& commands) {
       ->required();
   app.add_option("--harness", options.harness, "Run this one, whatever a file says")
       ->type_name("NAME|PATH");
+  add_allocator_option(app, options.allocator);
   add_machine_options(app, options.machine);
   add_limit_options(app, options.limits);
 }

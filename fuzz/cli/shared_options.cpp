@@ -41,6 +41,12 @@ void add_limit_options(CLI::App& app, fuzz::InputLimits& limits) {
       ->capture_default_str();
 }
 
+CLI::Option* add_allocator_option(CLI::App& app, std::optional<std::string>& command) {
+  return app.add_option("--allocator", command, "Test your own allocator, started by this command")
+      ->type_name("COMMAND")
+      ->excludes("--harness");
+}
+
 CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Seconds& time,
                                 const std::string& description) {
   const auto set_time = [name, &time](const double& seconds) {

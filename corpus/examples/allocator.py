@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""A small register allocator that speaks the protocol of docs/own-allocator.md.
+
+    regproof fuzz --allocator corpus/examples/allocator.py
+
+A value that leaves its block keeps a register for the whole program. The others share what is left.
+"""
+import re
+import sys
+
+FEATURES = """only tuple,byte-range,constant,repeated-operand,dead-result,late-kill,early-clobber,tie
+only copy,parallel-copy,create,split,extract,insert,phi,phi-cycle,constant-phi,shared-phi-input
+only uniform-if,uniform-loop,uniform-break,uniform-continue,uniform-graph,irreducible-loop
+only critical-edge,roomy-limit
+on no-limit"""
+ACCESS = re.compile(r"%(\d+)(?:\[(\d+):(\d+)\]|:([sv]\d+|bool))?(?:\{[^}]*\})?")
+
+
+class Refusal(Exception):
+    pass
+
+
+def allocate(text):
+    header, *blocks = re.split(r"\n(?=bb\d)", text)
+    if re.search(r"fixed=|exec|:lv|\db\b", text):
+        raise Refusal("unsupported constraint")
+    limit = {"v": 256, "s": 102} | {f: int(n) for f, n in re.findall(r"([sv])gprs=(\d+)", header)}
+    types = {v: (t[0], int(t[1:])) for v, t in re.findall(r"%(\d+):([sv]\d+)", text)}
+    types |= {v: ("s", 1) for v in re.findall(r"%(\d+):bool", text)}
+    home, busy, used = {}, set(), {"v": 0, "s": 0}
+
+    def registers(value, first):
+        file, size = types[value]
+        return {(file, first + i) for i in range(size)}
+
+    def take(value):
+        file, size = types[value]
+        step = min(size, 2) if file == "v" else 4 if size >= 4 else min(size, 2)
+        for first in range(0, limit[file] - size + 1, step):
+            if not registers(value, first) & busy:
+                busy.update(registers(value, first))
+                home[value], used[file] = first, max(used[file], first + size)
+                return
+        raise Refusal("out of registers")
+
+    def place(access):
+        value, start, end, _ = access.groups()
+        file, size = types[value]
+        first = home[value] + int(start or 0) // 4
+        last = home[value] + (int(end) // 4 if end else size) - 1
+        return f"{access[0].split('{')[0]}@{file}[{first}:{last}]"
+
+    def values(code):
+        return [access[1] for access in ACCESS.finditer(code)]
+
+    seen, shared = set(), set(values(" ".join(re.findall(r".* = phi .*", text))))
+    for block in blocks:
+        shared |= seen & set(values(block))
+        seen |= set(values(block))
+    for value in sorted(shared):
+        take(value)
+
+    output = []
+    for block in blocks:
+        lines = block.splitlines()
+        last_use = {value: i for i, line in enumerate(lines) for value in values(line)}
+        for i, line in enumerate(lines):
+            for value in values(line):
+                if value not in home:
+                    take(value)
+            placed = ACCESS.sub(place, line)
+            # A tied result starts as a copy of its operand, which is then read from there.
+            for tie in re.finditer(r"%(\d+):\w+\{[^}]*tied=(\d+)[^}]*\}", line):
+                head, operands = re.match(r"(.* = \S+ )(.*)", placed).groups()
+                operands, index = operands.split(", "), int(tie[2])
+                result = ACCESS.sub(place, tie[0]).split("@")[1]
+                output.append(f"  {result} = copy {operands[index]}")
+                operands[index] = result
+                placed = head + ", ".join(operands)
+            output.append(placed)
+            for value in set(values(line)) - shared:
+                if last_use[value] == i:
+                    busy.difference_update(registers(value, home[value]))
+    return "\n".join([header, "stage assigned", f"uses vgprs={used['v']} sgprs={used['s']}", *output])
+
+
+print(FEATURES)
+program = ""
+for received in sys.stdin:
+    if received != "end\n":
+        program += received
+        continue
+    try:
+        print(allocate(program))
+    except Refusal as reason:
+        print("refuse", reason)
+    print("end", flush=True)
+    program = ""

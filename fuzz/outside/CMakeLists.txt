@@ -1,0 +1,1 @@
+regproof_layer(outside FOLDERS . LAYERS campaign UNGUIDED)
