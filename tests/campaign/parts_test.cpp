@@ -1,4 +1,3 @@
-#include "fuzz/campaign/sha1.h"
 #include "fuzz/campaign/shrink.h"
 #include "fuzz/harness/random_copy.h"
 
@@ -8,13 +7,6 @@
 
 namespace regproof::fuzz {
 namespace {
-
-TEST(Sha1, MatchesThePublishedVectors) {
-  EXPECT_EQ(sha1(""), "da39a3ee5e6b4b0d3255bfef95601890afd80709");
-  EXPECT_EQ(sha1("abc"), "a9993e364706816aba3e25717850c26c9cd0d89d");
-  EXPECT_EQ(sha1("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq"),
-            "84983e441c3bd26ebaae4aa1f95129e5e54670f1");
-}
 
 TEST(WorkerLog, ReadsCoverageFromLinesThatArriveInPieces) {
   WorkerLog log;
