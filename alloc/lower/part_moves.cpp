@@ -226,10 +226,10 @@ void PartMoves::add_helper() {
   Location best;
   int most = 0;
   const ir::RegisterSet::Words& words = spare_.words(ir::Space::vgpr);
-  constexpr unsigned kRegistersPerWord = 64 / kDwordBytes;
+  constexpr unsigned kPerWord = 64 / kDwordBytes;
   for (unsigned number = 0; number < files_.vgprs && most < int{kDwordBytes}; ++number) {
-    if (words[number / kRegistersPerWord] == 0) {
-      number |= kRegistersPerWord - 1;
+    if (words[number / kPerWord] == 0) {
+      number |= kPerWord - 1;
     } else if (const int count = std::popcount(spare_.bytes_of_register(ir::vgpr(number)));
                count > most) {
       most = count;
@@ -280,7 +280,7 @@ std::optional<SmallCopy> PartMoves::as_small_copy(size_t own_registers) const {
 
   const ir::CopyFeatures& features = repertoire_.features;
   const auto allow = [&copy](bool condition, SmallCopy::Allowed what) {
-    copy.allowed |= condition ? what : uint8_t{0};
+    copy.allowed |= condition ? uint8_t{what} : uint8_t{0};
   };
   allow(true, SmallCopy::xors);
   allow(features.sdwa, SmallCopy::bytes);

@@ -110,9 +110,8 @@ size_t Child::resident_bytes() const {
     return 0;
   }
   const char* second_field = std::strchr(text.data(), ' ');
-  return second_field == nullptr
-             ? 0
-             : std::strtoull(second_field, nullptr, 10) * static_cast<size_t>(getpagesize());
+  const size_t pages = second_field == nullptr ? 0 : std::strtoul(second_field, nullptr, 10);
+  return pages * static_cast<size_t>(getpagesize());
 }
 
 int execute(std::vector<std::string> arguments) {

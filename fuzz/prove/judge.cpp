@@ -14,7 +14,6 @@ namespace {
 
 using verifier::CopyProblem;
 using verifier::Sequence;
-using verifier::Verdict;
 
 const ir::MachineInstruction* first_outside(const verifier::InstructionSet& set,
                                             const Sequence& sequence) {
@@ -88,9 +87,9 @@ ProofResult CopyJudge::judge(ProofTask task) {
   result.judgement = task.correctness_only ? prover_.check(problem, *sequence)
                                            : prover_.judge(problem, *sequence, rival);
   const ir::MachineInstruction* outside = first_outside(problem.set, *sequence);
-  if (outside != nullptr && !task.foreign && result.judgement.verdict != Verdict::wrong) {
+  if (outside != nullptr && !task.foreign && result.judgement.verdict != verifier::Verdict::wrong) {
     result.judgement = {
-        .verdict = Verdict::wrong,
+        .verdict = verifier::Verdict::wrong,
         .reason = fmt::format("'{}' is outside the instruction set",
                               verifier::print_assembly(problem.set.target.generation, *outside))};
   }

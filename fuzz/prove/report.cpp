@@ -7,8 +7,6 @@
 namespace regproof::fuzz {
 namespace {
 
-using verifier::Verdict;
-
 std::string listing(std::string_view title, const ProofResult& result,
                     const verifier::Sequence& sequence) {
   std::string text = fmt::format("{:<11}{} instruction{}\n", title, sequence.size(),
@@ -20,7 +18,7 @@ std::string listing(std::string_view title, const ProofResult& result,
 }
 
 std::string explain(const verifier::Judgement& judgement) {
-  if (judgement.verdict == Verdict::proved) {
+  if (judgement.verdict == verifier::Verdict::proved) {
     return "correct, and no sequence of this set on these registers is shorter";
   }
   if (judgement.optimum) {
@@ -52,15 +50,16 @@ std::string describe(const ProofResult& result) {
   if (result.sequence) {
     text += listing("sequence:", result, *result.sequence);
   }
-  if (judgement.verdict == Verdict::beaten) {
+  if (judgement.verdict == verifier::Verdict::beaten) {
     text += listing("shorter:", result, judgement.shorter);
   }
   return text + fmt::format("verdict:   {}: {}", name_of(judgement.verdict), explain(judgement));
 }
 
 std::string describe_verdicts(const ProofTally& tally) {
-  return fmt::format("{} proved, {} beaten, {} undecided, {} wrong", tally[Verdict::proved],
-                     tally[Verdict::beaten], tally[Verdict::undecided], tally[Verdict::wrong]);
+  return fmt::format("{} proved, {} beaten, {} undecided, {} wrong",
+                     tally[verifier::Verdict::proved], tally[verifier::Verdict::beaten],
+                     tally[verifier::Verdict::undecided], tally[verifier::Verdict::wrong]);
 }
 
 std::string describe_lengths(const ProofTally& tally) {
@@ -75,9 +74,9 @@ std::string describe_lengths(const ProofTally& tally) {
 
 std::optional<Failure> failure_of(const ProofResult& result) {
   switch (result.judgement.verdict) {
-  case Verdict::wrong:
+  case verifier::Verdict::wrong:
     return make_failure("copy", "wrong-sequence", describe(result));
-  case Verdict::beaten:
+  case verifier::Verdict::beaten:
     return make_failure("minimal", "beaten", describe(result));
   default:
     return std::nullopt;

@@ -51,7 +51,8 @@ private:
                immediate_operand(listings_.before, before_)) {
       require_tie(operands_[0]);
       Item literal{.what = Item::What::constant};
-      literal.constant.value = static_cast<uint32_t>(static_cast<int16_t>(*after_.immediate));
+      const auto extended = static_cast<uint32_t>(static_cast<int16_t>(*after_.immediate));
+      literal.constant.value = extended;
       operands_.insert(operands_.begin() + *immediate_operand(listings_.before, before_), literal);
     } else if (!is_rewritten(Rewrite::Why::reach)) {
       fail(Rule::form, "other-opcode",
