@@ -1,1 +1,2 @@
-regproof_layer(alloc FOLDERS . pressure spill coalesce assign LAYERS ir lower)
+regproof_layer(alloc FOLDERS . pressure spill coalesce assign LAYERS ir lower
+               PUBLIC_HEADERS allocator.h)

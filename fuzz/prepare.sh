@@ -56,25 +56,28 @@ choose_clang() {
   exit 2
 }
 
-# Sets compiler.
+# Sets compiler and linker.
 install_dependencies() {
+  linker=()
   compiler=${REGPROOF_CXX:-}
   if ! has_apt; then
     cat >&2 <<END
 This is not Debian or Ubuntu, so nothing is installed for you. The build needs CMake 3.22, Ninja,
 clang 19 with its sanitizer and libFuzzer runtimes, llvm-symbolizer, and the development packages
-of Z3, fmt, CLI11, nlohmann-json, GoogleTest with GoogleMock, and Google Benchmark.
+of Z3, fmt, CLI11, nlohmann-json, libmd, GoogleTest with GoogleMock, and Google Benchmark.
 END
     compiler=${compiler:-$(command -v clang++-19 || echo clang++)}
     return
   fi
   local packages=(cmake ninja-build libz3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-    libgtest-dev libgmock-dev libbenchmark-dev)
+    libmd-dev libgtest-dev libgmock-dev libbenchmark-dev)
   if [[ -z $compiler ]]; then
     choose_clang
     compiler=clang++-$clang_version
     # llvm-N has the symbolizer, without which a crash has no function in its signature.
-    packages+=("clang-$clang_version" "libclang-rt-$clang_version-dev" "llvm-$clang_version")
+    packages+=("clang-$clang_version" "libclang-rt-$clang_version-dev" "llvm-$clang_version"
+      "lld-$clang_version")
+    linker=(-DCMAKE_EXE_LINKER_FLAGS="${LDFLAGS:-} -fuse-ld=lld")
   fi
   install_packages "${packages[@]}"
 }
@@ -82,7 +85,7 @@ END
 # configure [CMAKE_OPTION...]. A folder that is already configured keeps its compiler and options.
 configure() {
   if [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
-    cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER="$compiler" "$@" >&2
+    cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER="$compiler" "${linker[@]}" "$@" >&2
   elif (($# > 0)); then
     cmake -S "$root" -B "$build" "$@" >&2
   fi

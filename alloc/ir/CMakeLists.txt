@@ -1,1 +1,1 @@
-regproof_layer(ir FOLDERS . LIBRARIES fmt::fmt UNGUIDED)
+regproof_layer(ir FOLDERS . LIBRARIES fmt::fmt PUBLIC_HEADERS text.h UNGUIDED)

@@ -1,40 +1,58 @@
 regproof_layer(harness FOLDERS . LAYERS alloc lower fit generate io UNGUIDED)
 
-# regproof_harness(NAME ENTRY [LAYERS ...] [GUIDED_BY ...])
+if(REGPROOF_FUZZERS)
+  add_library(regproof_driver OBJECT entry/driver.cpp)
+  target_link_libraries(regproof_driver PUBLIC regproof_harness_fuzz)
+  # The harnesses that run on a machine with nothing installed.
+  add_custom_target(standalone-fuzzers)
+endif()
+
+# regproof_harness(NAME ENTRY [LAYERS ...] [GUIDED_BY ...] [NOT_STANDALONE])
 #
 # Makes the libFuzzer binary regproof-fuzz-NAME, whose source ENTRY defines `make_harness`. The
-# layers of GUIDED_BY are compiled once more, so that their coverage and their comparisons steer it.
+# layers of GUIDED_BY are compiled once more, so that their coverage and their comparisons steer this
+# binary alone. A harness that needs another program or a shared library is NOT_STANDALONE.
 function(regproof_harness name entry)
   if(NOT REGPROOF_FUZZERS)
     return()
   endif()
-  cmake_parse_arguments(harness "" "" "LAYERS;GUIDED_BY" ${ARGN})
+  cmake_parse_arguments(harness "NOT_STANDALONE" "" "LAYERS;GUIDED_BY" ${ARGN})
   set(binary regproof-fuzz-${name})
   list(TRANSFORM harness_LAYERS REPLACE ".+" "regproof_\\0_fuzz")
 
-  add_library(${binary}-guide OBJECT ${entry})
-  foreach(layer IN LISTS harness_GUIDED_BY)
-    target_sources(${binary}-guide PRIVATE $<TARGET_PROPERTY:regproof_${layer},SOURCES>)
-  endforeach()
-  target_compile_options(${binary}-guide PRIVATE -fsanitize=fuzzer-no-link)
-  target_link_libraries(${binary}-guide PUBLIC regproof_harness_fuzz ${harness_LAYERS})
-  if(harness_GUIDED_BY)
-    set_target_properties(${binary}-guide PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  endif()
+  file(CONFIGURE OUTPUT ${binary}-name.cpp CONTENT
+       "namespace regproof::fuzz {\nextern const char* const kHarnessName = \"${name}\";\n}\n")
+  add_executable(${binary} ${entry} ${CMAKE_CURRENT_BINARY_DIR}/${binary}-name.cpp)
+  target_compile_options(${binary} PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_libraries(${binary} PRIVATE regproof_driver ${harness_LAYERS}
+    $<IF:$<BOOL:${REGPROOF_FUZZING_ENGINE}>,${REGPROOF_FUZZING_ENGINE},-fsanitize=fuzzer>)
 
-  add_executable(${binary} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/entry/driver.cpp)
-  target_compile_definitions(${binary} PRIVATE REGPROOF_HARNESS_NAME="${name}")
-  target_link_libraries(${binary} PRIVATE ${binary}-guide)
-  target_link_options(${binary} PRIVATE -fsanitize=fuzzer)
+  foreach(layer IN LISTS harness_GUIDED_BY)
+    set(guide regproof_${layer}_guide)
+    if(NOT TARGET ${guide})
+      get_target_property(sources regproof_${layer} SOURCES)
+      add_library(${guide} OBJECT ${sources})
+      set_target_properties(${guide} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+      target_compile_options(${guide} PRIVATE -fsanitize=fuzzer-no-link)
+      target_link_libraries(${guide} PUBLIC regproof_${layer}_fuzz)
+    endif()
+    target_link_libraries(${binary} PRIVATE ${guide})
+  endforeach()
+
+  # The harnesses of the tests are built elsewhere, and stay out of all this.
   if(CMAKE_RUNTIME_OUTPUT_DIRECTORY STREQUAL PROJECT_BINARY_DIR)
     add_dependencies(fuzzers ${binary})
+    set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES ${binary})
+    if(NOT harness_NOT_STANDALONE)
+      add_dependencies(standalone-fuzzers ${binary})
+    endif()
   endif()
 endfunction()
 
 regproof_harness(pipeline entry/pipeline.cpp)
 regproof_harness(copy entry/copy.cpp)
 regproof_harness(pressure entry/pressure.cpp)
-regproof_harness(parsers entry/parsers.cpp GUIDED_BY ir aco)
+regproof_harness(parsers entry/parsers.cpp GUIDED_BY ir)
 
 # regproof looks for seeds and dictionaries beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/seeds ${PROJECT_BINARY_DIR}/seeds SYMBOLIC)

@@ -1,1 +1,1 @@
-regproof_layer(aco FOLDERS . LAYERS ir check UNGUIDED)
+regproof_layer(aco FOLDERS . LAYERS ir check READER)

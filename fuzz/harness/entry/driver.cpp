@@ -19,8 +19,13 @@
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
 namespace regproof::fuzz {
+
+/// The build defines it for each binary.
+extern const char* const kHarnessName;
+
 namespace {
 
+#if __has_feature(address_sanitizer)
 /// libFuzzer looks for leaks itself, but is not running during a replay.
 class LeakCheckedHarness : public Harness {
 public:
@@ -39,6 +44,9 @@ public:
 private:
   Harness& inner_;
 };
+#else
+using LeakCheckedHarness = Harness&;
+#endif
 
 Board* map_board() {
   struct stat status{};
@@ -112,7 +120,7 @@ private:
     const std::string path =
         fmt::format("{}finding-{:016x}.rp", prefix, std::hash<std::string>{}(verdict.reproducer));
     try {
-      write_file(path, with_tag(REGPROOF_HARNESS_NAME, verdict.reproducer));
+      write_file(path, with_tag(kHarnessName, verdict.reproducer));
       fmt::print(stderr, "Saved as {}\n", path);
     } catch (const UserError& error) {
       fmt::print(stderr, "{}\n", error.what());
