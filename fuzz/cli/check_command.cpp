@@ -1,5 +1,6 @@
 #include "fuzz/cli/command.h"
 #include "fuzz/io/load.h"
+#include "verifier/wave/wave.h"
 
 #include <fmt/core.h>
 
@@ -12,6 +13,7 @@ struct CheckOptions {
   std::optional<size_t> shader;
   fuzz::MachineChoice machine;
   std::vector<verifier::Rule> allowed;
+  std::optional<unsigned> paths;
 };
 
 /// The verdicts on the programs of one `check`.
@@ -20,8 +22,14 @@ public:
   CheckReport(const CheckOptions& options, Results& results)
       : options_(options), results_(results) {}
 
-  void add(const ir::Program& input, const ir::Program& output, const verifier::Findings& findings,
+  void add(const ir::Program& input, const ir::Program& output, verifier::Findings findings,
            std::chrono::nanoseconds time) {
+    // The interpreter is a second opinion: where the static rules object, they say more.
+    if (std::ranges::all_of(findings, [](const verifier::Finding& finding) {
+          return finding.rule == verifier::Rule::wave64_overlap;
+        })) {
+      execute(input, output, findings);
+    }
     ++programs_;
     instructions_ += input.instructions.size();
     time_ += time;
@@ -50,6 +58,7 @@ public:
     results_["instructions"] = instructions_;
     results_["allowed"] = allowed_;
     results_["time_us"]["check"] = microseconds(time_);
+    results_["time_us"]["wave"] = microseconds(wave_time_);
     results_.print(fmt::format("{} in {}{}\n", fuzz::counted(reported_, "finding"),
                                fuzz::counted(instructions_, "instruction"),
                                allowed_ == 0 ? "" : fmt::format(", and {} allowed", allowed_)));
@@ -57,6 +66,15 @@ public:
   }
 
 private:
+  void execute(const ir::Program& input, const ir::Program& output, verifier::Findings& findings) {
+    constexpr unsigned kPathsForPair = 4;
+    const unsigned paths = options_.paths.value_or(options_.output.empty() ? 0 : kPathsForPair);
+    const auto start = fuzz::Clock::now();
+    std::ranges::move(interpreter_.run(input, output, {.count = paths}),
+                      std::back_inserter(findings));
+    wave_time_ += fuzz::Clock::now() - start;
+  }
+
   const CheckOptions& options_;
   Results& results_;
   size_t programs_ = 0;
@@ -64,6 +82,8 @@ private:
   size_t reported_ = 0;
   size_t allowed_ = 0;
   std::chrono::nanoseconds time_{};
+  std::chrono::nanoseconds wave_time_{};
+  verifier::Interpreter interpreter_;
 };
 
 void check_pair(const CheckOptions& options, Results& results, CheckReport& report) {
@@ -109,6 +129,9 @@ void add_check_command(Commands& commands) {
   app.add_option("OUTPUT", options.output, "The allocated .rp program");
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
+  app.add_option("--paths", options.paths,
+                 "Also execute both programs on this many paths; 4 by default, and 0 for a dump")
+      ->check(CLI::Range(0U, 1'000'000U).description(""));
   add_names_option(app, "--allow", verifier::kRuleNames, "Leave out the findings of these rules",
                    [&allowed = options.allowed](size_t index) {
                      allowed.push_back(static_cast<verifier::Rule>(index));

@@ -1,4 +1,4 @@
-regproof_layer(harness FOLDERS . LAYERS alloc lower fit generate io UNGUIDED)
+regproof_layer(harness FOLDERS . LAYERS alloc lower fit generate io wave UNGUIDED)
 
 if(REGPROOF_FUZZERS)
   add_library(regproof_driver OBJECT entry/driver.cpp)

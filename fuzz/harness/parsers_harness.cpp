@@ -97,7 +97,8 @@ private:
 
   /// Edited bytes make programs that the generator does not, most of them invalid.
   std::optional<Failure> allocate(const ir::Program& program) {
-    PipelineResult result = Pipeline().run(program);
+    // Nothing says that their mask code is right, so they are not executed.
+    PipelineResult result = Pipeline(false, 0).run(program);
     if (result.status == PipelineResult::Status::invalid_input) {
       alloc::Allocator().allocate(program);
     } else {

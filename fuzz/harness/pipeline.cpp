@@ -40,7 +40,7 @@ PipelineResult Pipeline::run(const ir::Program& input) {
   }
   // An earlier stage may be to blame. A new allocator shows whether the input alone is the cause.
   PipelineResult staged{.check_time = result.check_time};
-  Pipeline().verify_each_stage(input, staged);
+  Pipeline(true, wave_paths_).verify_each_stage(input, staged);
   if (staged.failure) {
     return staged;
   }
@@ -55,6 +55,11 @@ void Pipeline::verify(const ir::Program& input, std::string_view stage, const ir
   }
   const auto start = Clock::now();
   result.findings = checker_.check_output(input, output);
+  if (result.findings.empty() &&
+      (verify_every_stage_ || output.header.stage == ir::Stage::lowered)) {
+    // The seed varies from program to program, and depends on nothing else.
+    result.findings = interpreter_.run(input, output, {wave_paths_, input.all_operands.size()});
+  }
   result.check_time += Clock::now() - start;
   if (!result.findings.empty()) {
     result.stage = stage;

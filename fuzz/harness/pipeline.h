@@ -4,6 +4,7 @@
 #include "fuzz/harness/failure.h"
 #include "verifier/check/check.h"
 #include "verifier/fit/fit.h"
+#include "verifier/wave/wave.h"
 
 namespace regproof::fuzz {
 
@@ -29,8 +30,10 @@ struct PipelineResult {
 class Pipeline {
 public:
   /// The assigned and the lowered program are always verified, and every spill and refusal held to
-  /// the `fit` rule. Liveness and the earlier stages are verified when one of those fails.
-  explicit Pipeline(bool verify_every_stage = false) : verify_every_stage_(verify_every_stage) {}
+  /// the `fit` rule. Liveness and the earlier stages are verified when one of those fails. The
+  /// lowered program is also executed, on `wave_paths` paths.
+  explicit Pipeline(bool verify_every_stage = false, unsigned wave_paths = 1)
+      : verify_every_stage_(verify_every_stage), wave_paths_(wave_paths) {}
 
   /// `input` is any linked program.
   PipelineResult run(const ir::Program& input);
@@ -46,9 +49,11 @@ private:
   void judge_outcome(const ir::Program& input, PipelineResult& result);
 
   bool verify_every_stage_;
+  unsigned wave_paths_;
   alloc::Allocator allocator_;
   verifier::Checker checker_;
   verifier::FitRule fit_;
+  verifier::Interpreter interpreter_;
 };
 
 } // namespace regproof::fuzz

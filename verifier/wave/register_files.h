@@ -1,0 +1,74 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+#include "verifier/wave/lanes.h"
+
+#include <bitset>
+#include <utility>
+
+namespace regproof::verifier::wave {
+
+/// A byte of `RegisterFiles`.
+using Address = size_t;
+
+/// All the storage that one program names: registers, slots, spill lanes and its own values.
+class RegisterFiles {
+public:
+  /// False if the program names a slot too far out to simulate.
+  bool lay_out(const ir::Program& program);
+  /// Fills everything with junk.
+  void reset(uint64_t seed);
+
+  [[nodiscard]] Address address(ir::Location at) const {
+    return first_word_[static_cast<size_t>(at.space())] * ir::kDwordBytes + at.byte();
+  }
+  [[nodiscard]] Address address(const ir::Access& access) const {
+    return access.at || !access.value
+               ? address(access.at)
+               : value_words_[access.value.index] * ir::kDwordBytes + access.bytes.offset;
+  }
+
+  /// Bytes beyond `size` read as zero.
+  void read(Address from, unsigned size, Word* into) const;
+  void read(const ir::Operand& operand, unsigned size, Word* into);
+  /// Takes the bytes of `from` that start at `skip`.
+  void write(Address to, unsigned size, const Word* from, unsigned skip, LaneSet lanes);
+  void destroy(Address to, unsigned size, LaneSet lanes);
+
+  /// The bits of exec that the wave has lanes for.
+  [[nodiscard]] uint64_t exec() const { return scalar_bits(&words_[kExecWord], mask_bytes_); }
+  [[nodiscard]] bool exec_is_undefined() const;
+  /// Whether exec was written since the last call.
+  bool take_exec_write() { return std::exchange(exec_written_, false); }
+
+  /// Makes `take_watched_write` tell of the writes to one byte in one lane.
+  void watch(Address byte, unsigned lane) {
+    watched_ = byte;
+    watched_lanes_ = 1U << lane;
+  }
+  bool take_watched_write() { return std::exchange(watched_written_, false); }
+
+private:
+  static constexpr size_t kExecWord = ir::kExec.dword();
+  static constexpr size_t kSpaces = static_cast<size_t>(ir::Space::lane) + 1;
+
+  [[nodiscard]] size_t first_word(ir::Space space) const {
+    return first_word_[static_cast<size_t>(space)];
+  }
+  void apply_side_effects(Address to, unsigned size, LaneSet lanes);
+  void fill_with_junk(size_t first, size_t count);
+
+  std::vector<Word> words_;
+  std::array<size_t, kSpaces> first_word_{};
+  std::vector<size_t> value_words_;
+  unsigned mask_bytes_ = 0;
+  std::bitset<ir::kMaxVgprs> holds_spills_;
+  bool any_spills_ = false;
+  Noise junk_;
+  bool exec_written_ = false;
+  Address watched_ = 0;
+  LaneSet watched_lanes_ = 0;
+  bool watched_written_ = false;
+};
+
+} // namespace regproof::verifier::wave

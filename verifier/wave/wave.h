@@ -1,0 +1,42 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+#include "verifier/check/finding.h"
+
+#include <memory>
+
+namespace regproof::verifier {
+
+/// Which executions to try. Path `n` depends on the input and on `seed + n` alone.
+struct WavePaths {
+  unsigned count = 4;
+  uint64_t seed = 0;
+};
+
+/// The `wave` rule: it executes an input and an output side by side, on four lanes under execution
+/// masks, and compares what they read. A finding is a concrete execution that goes wrong; no
+/// finding proves nothing. It reuses its memory. `docs/interpreter.md` has the model.
+class Interpreter {
+public:
+  Interpreter();
+  ~Interpreter();
+  Interpreter(Interpreter&&) noexcept;
+  Interpreter& operator=(Interpreter&&) noexcept;
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  /// `valid_input` has passed `Checker::check_input`. `output` is rewritten, assigned or lowered,
+  /// and has passed `ir::check_structure`. There is at most one finding. Its kind is `wrong-value`,
+  /// `wrong-mask`, or `out-of-step` if the output does not have the input's instructions.
+  [[nodiscard]] Findings run(const ir::Program& valid_input, const ir::Program& output,
+                             WavePaths paths = {});
+
+  /// How many instructions of the input the last `run` executed, over all its paths.
+  [[nodiscard]] uint64_t executed() const;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace regproof::verifier
