@@ -63,6 +63,7 @@ std::optional<uint32_t> index_of_id(const Program& program, ir::StableId id) {
 } // namespace
 
 struct Allocator::Passes {
+  void start(const StageObserver& stages);
   Outcome allocate(const Program& input);
   void analyse(const Program& program);
   [[nodiscard]] ir::RegisterCounts first_files(const Files& reserved) const;
@@ -100,6 +101,16 @@ struct Allocator::Passes {
   Timings timings;
   PathCounters paths;
 };
+
+void Allocator::Passes::start(const StageObserver& stages) {
+  observer = &stages;
+  spare_vgprs = 0;
+  was_lowered = false;
+  timings = {};
+  paths = {};
+  assigned.clear();
+  lowered.clear();
+}
 
 void Allocator::Passes::analyse(const Program& program) {
   const Stopwatch watch(timings.liveness);
@@ -312,22 +323,23 @@ Allocator::Allocator(Allocator&&) noexcept = default;
 Allocator& Allocator::operator=(Allocator&&) noexcept = default;
 
 Outcome Allocator::allocate(const Program& input, const StageObserver& observer) {
+  std::optional<ir::StructureFault> fault = ir::check_structure(input);
+  if (!fault) {
+    return allocate_valid(input, observer);
+  }
+  passes_->start(observer);
+  return {Status::invalid_input, std::move(fault->message), fault->instruction};
+}
+
+Outcome Allocator::allocate_valid(const Program& valid_input, const StageObserver& observer) {
   Passes& passes = *passes_;
-  passes.timings = {};
-  passes.paths = {};
-  passes.spare_vgprs = 0;
-  passes.was_lowered = false;
-  passes.observer = &observer;
+  passes.start(observer);
+  if (valid_input.header.stage != ir::Stage::input) {
+    return {Status::invalid_input, "the program is already an allocator's output"};
+  }
   Outcome outcome;
   try {
-    if (const Stopwatch watch(passes.timings.liveness); auto fault = ir::check_structure(input)) {
-      outcome = {Status::invalid_input, std::move(fault->message), fault->instruction};
-    } else if (input.header.stage != ir::Stage::input) {
-      outcome = {Status::invalid_input, "the program is already an allocator's output"};
-    }
-    if (outcome) {
-      outcome = passes.allocate(input);
-    }
+    outcome = passes.allocate(valid_input);
   } catch (const InvalidInput& fault) {
     outcome = {Status::invalid_input, fault.what(), fault.instruction};
   } catch (const InternalError& fault) {

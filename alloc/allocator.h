@@ -68,6 +68,10 @@ public:
   /// The target, limits and options come from the input's header.
   Outcome allocate(const ir::Program& input, const StageObserver& observer = {});
 
+  /// Like `allocate`, for an input that has passed `ir::check_structure`, as any has that the
+  /// verifier's `check_input` accepts.
+  Outcome allocate_valid(const ir::Program& valid_input, const StageObserver& observer = {});
+
   /// Nothing for an invalid program.
   std::optional<RegisterNeeds> measure(const ir::Program& input);
 

@@ -205,6 +205,9 @@ bool Assigner::assign_directly(const Instruction& instruction) {
   if (moves_bytes(instruction.opcode)) {
     return direct_.place_copy(instruction, kAllBanks);
   }
+  if (direct_.place_ordinary(instruction)) {
+    return true;
+  }
   const auto attempt = [&](Assignment::Choice choice, bool picky) {
     if (!direct_.place(instruction, choice, kAllBanks, picky)) {
       return false;

@@ -51,6 +51,15 @@ Location Chooser::find_gap(const Request& request) const {
   const RegisterState::File& file = state_->file(request.bank);
   const Window& window = file.window;
   const unsigned dwords = dwords_for(request.shape.size);
+  if (request.bank == Bank::vector && request.shape.size == kDwordBytes) {
+    const auto unwanted =
+        window.mask().without(file.occupancy.busy()).find(false, [&](unsigned reg) {
+          return file.forecast.wanted(reg, 1, request.lifetime) == 0;
+        });
+    if (unwanted) {
+      return ir::vgpr(*unwanted);
+    }
+  }
   const auto lowest_byte = static_cast<unsigned>(std::countr_zero(request.shape.offsets));
   Location best;
   unsigned fewest = UINT32_MAX;
@@ -146,14 +155,11 @@ bool Chooser::group_goes_on(const Request& request) const {
   return joins_->columns(member.group)[column].time.end > request.lifetime.end;
 }
 
-void Chooser::note_definition(const Request& request, Location at, bool leads) {
+void Chooser::set_base(const Request& request, Location at) {
   const Joins::Membership& member = (*joins_)[request.value];
-  if (!member.group) {
-    return;
-  }
   Location& base = bases_[member.group.index];
   const unsigned offset = member.offset + request.offset;
-  if ((base && (!leads || base + offset == at)) || at.byte() < offset) {
+  if ((base && base + offset == at) || at.byte() < offset) {
     return;
   }
   const Joins::Group& group = (*joins_)[member.group];

@@ -79,9 +79,15 @@ public:
 
   /// Tells where a value was defined. Its group takes its base from that if it has none yet, or if
   /// `leads`: later members are then better off following this value than the earlier ones.
-  void note_definition(const Request& request, Location at, bool leads);
+  void note_definition(const Request& request, Location at, bool leads) {
+    if (const GroupId group = (*joins_)[request.value].group;
+        group && (leads || !bases_[group.index])) {
+      set_base(request, at);
+    }
+  }
 
 private:
+  void set_base(const Request& request, Location at);
   [[nodiscard]] bool group_goes_on(const Request& request) const;
   [[nodiscard]] int half_moves_to_clear(const Request& request, Location at) const;
 

@@ -4,6 +4,79 @@
 
 namespace regproof::alloc {
 
+/// None if the instruction cannot read the operand from there.
+inline Location DirectPlacer::place_as_it_lies(const Operand& operand,
+                                               const ir::Placement& placement,
+                                               const PartSpan& span) const {
+  const Location at = context_.state.locate(span);
+  if (placement.fixed) {
+    return at == placement.fixed ? at : Location();
+  }
+  if (operand.bank == Bank::vector && operand.size() <= kDwordBytes) {
+    return (placement.offsets >> at.byte_in_dword() & 1) != 0 ? at : Location();
+  }
+  return shape_of(context_.target(), operand, placement).allows(at) ? at : Location();
+}
+
+bool DirectPlacer::place_ordinary(const Instruction& instruction) {
+  const Program& program = *context_.program;
+  RegisterState& state = context_.state;
+  const auto results = program.results(instruction);
+  constexpr unsigned kNone = UINT32_MAX;
+  unsigned roaming = kNone;
+  unsigned flag = kNone;
+  for (unsigned i = 0; i < results.size(); ++i) {
+    const Result& result = results[i];
+    if (ir::is_exec(result.at)) {
+      continue;
+    }
+    const bool is_flag = result.placement.fixed == ir::kScc;
+    if (!result.value || result.at || result.early_clobber || result.size() % kDwordBytes != 0 ||
+        result.placement.tied != ir::kNoOperand || (result.placement.fixed && !is_flag) ||
+        std::exchange(is_flag ? flag : roaming, i) != kNone) {
+      return false;
+    }
+  }
+
+  const auto spans = context_.parts->operands(instruction);
+  Location* const places = context_.assignment->operand_at.data() + instruction.first_operand;
+  const Operand* const operands = program.operands(instruction).data();
+  for (size_t i = 0; i < spans.size(); ++i) {
+    const Operand& operand = operands[i];
+    if (spans[i].count != 0) {
+      if (operand.late_kill ||
+          !(places[i] = place_as_it_lies(operand, operand.placement, spans[i]))) {
+        return false;
+      }
+    } else if (operand.is_constant() &&
+               (operand.placement.in_register || operand.placement.fixed)) {
+      return false;
+    }
+  }
+
+  for (const PartSpan& span : spans) {
+    for_each_bit(span.dying, [&](unsigned k) { state.remove(span[k]); });
+  }
+  bool has_room = flag == kNone || !state.file(Bank::scalar).occupancy.busy()[ir::kScc.dword()];
+  if (has_room && roaming != kNone) {
+    const Pending pending{&instruction, roaming, context_.request(instruction, roaming, 0), {}};
+    const Location at = preferred_place(pending, false);
+    if ((has_room = static_cast<bool>(at))) {
+      context_.define(instruction, roaming, pending.request, at);
+    }
+  }
+  if (!has_room) {
+    for (size_t i = 0; i < spans.size(); ++i) {
+      for_each_bit(spans[i].dying, [&](unsigned k) {
+        state.put(spans[i][k], places[i] - spans[i].skip + context_.parts->offset_in(spans[i], k));
+      });
+    }
+  } else if (flag != kNone) {
+    context_.define(instruction, flag, {}, ir::kScc);
+  }
+  return has_room;
+}
+
 bool DirectPlacer::accept_operands(const Instruction& instruction, Assignment::Choice choice,
                                    BankSet banks) {
   const Program& program = *context_.program;
@@ -17,10 +90,7 @@ bool DirectPlacer::accept_operands(const Instruction& instruction, Assignment::C
     const ir::Placement& placement = program.operand_placement(instruction, choice.form, i);
     Location at;
     if (span.count != 0) {
-      at = context_.state.locate(span);
-      if (!at ||
-          (placement.fixed ? at != placement.fixed
-                           : !shape_of(context_.target(), operands[i], placement).allows(at))) {
+      if (!(at = place_as_it_lies(operands[i], placement, span))) {
         return false;
       }
     } else if (operands[source].is_constant() && (placement.in_register || placement.fixed)) {
@@ -118,7 +188,7 @@ Location DirectPlacer::forced_place(const Pending& pending, unsigned form) const
              : context_.program->result_placement(*pending.instruction, form, pending.result).fixed;
 }
 
-Location DirectPlacer::preferred_place(const Pending& pending, bool picky) const {
+inline Location DirectPlacer::preferred_place(const Pending& pending, bool picky) const {
   const Chooser& chooser = context_.chooser;
   const Request& request = pending.request;
   const Instruction& instruction = *pending.instruction;

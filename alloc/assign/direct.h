@@ -19,6 +19,9 @@ public:
     place_to_clear_ = {};
   }
 
+  /// For the instructions that make up most of a program, which have no late operand and at most
+  /// one result to find room for: a whole number of dwords that is not early, tied or fixed.
+  bool place_ordinary(const Instruction& instruction);
   /// With `picky`, a result whose group has a place for it takes that or nothing.
   bool place(const Instruction& instruction, Assignment::Choice choice, BankSet banks, bool picky);
   bool place_copy(const Instruction& instruction, BankSet banks);
@@ -46,6 +49,8 @@ private:
   void add_pending(const Instruction& instruction, BankSet banks, unsigned form);
   [[nodiscard]] Location forced_place(const Pending& pending, unsigned form) const;
   [[nodiscard]] Location preferred_place(const Pending& pending, bool picky) const;
+  [[nodiscard]] Location place_as_it_lies(const Operand& operand, const ir::Placement& placement,
+                                          const PartSpan& span) const;
   bool reserve(Pending& pending, Location at);
   bool reserve_over_sources();
   void add_phi_sources(const Liveness& liveness, BlockId block, const Instruction& phi);

@@ -10,8 +10,10 @@ namespace {
 
 /// The spiller puts its lanes just below the limit, but the file may end sooner.
 Location relocated(Location at, const ir::Header& header, const Files& files) {
-  const unsigned unused = header.limits().vgprs - files.size.vgprs;
-  return at.space() == ir::Space::lane ? at - unused * ir::kLanesPerVgpr * kDwordBytes : at;
+  if (at.space() != ir::Space::lane) {
+    return at;
+  }
+  return at - (header.limits().vgprs - files.size.vgprs) * ir::kLanesPerVgpr * kDwordBytes;
 }
 
 } // namespace
@@ -39,7 +41,10 @@ void Emitter::run(const Liveness& liveness, const Assignment& assignment, const 
       emit_reconciling_phis(block, graph);
     }
     for (const Instruction& instruction : program_->body(block)) {
-      emit_moves(program_->index_of(instruction));
+      if (next_move_ < assignment.moves.size() &&
+          assignment.moves[next_move_].before == program_->index_of(instruction)) {
+        emit_moves(program_->index_of(instruction));
+      }
       if (instruction.opcode == Opcode::phi) {
         emit_phi(block, instruction);
       } else if (!moves_bytes(instruction.opcode) || is_intact(instruction)) {
@@ -57,7 +62,7 @@ void Emitter::run(const Liveness& liveness, const Assignment& assignment, const 
   out.header.usage = ir::Usage{used_, files.slots, files.frame};
 }
 
-void Emitter::note_use(Location at, unsigned size) {
+inline void Emitter::note_use(Location at, unsigned size) {
   const unsigned end = dwords_for(at.byte() + size);
   if (at.space() == ir::Space::vgpr) {
     used_.vgprs = std::max(used_.vgprs, end);
@@ -68,8 +73,9 @@ void Emitter::note_use(Location at, unsigned size) {
   }
 }
 
-void Emitter::add_result(Result result, Location at) {
-  Result& added = out_->add_result({});
+inline void Emitter::add_result(const Result& result, Location at) {
+  Result& added = out_->all_results.emplace_back();
+  ++out_->instructions.back().result_count;
   added.value = result.value;
   added.bytes = result.bytes;
   added.bank = result.bank;
@@ -77,8 +83,9 @@ void Emitter::add_result(Result result, Location at) {
   note_use(added.at, added.size());
 }
 
-void Emitter::add_operand(Operand operand, Location at) {
-  Operand& added = out_->add_operand({});
+inline void Emitter::add_operand(const Operand& operand, Location at) {
+  Operand& added = out_->all_operands.emplace_back();
+  ++out_->instructions.back().operand_count;
   added.value = operand.value;
   added.bytes = operand.bytes;
   added.bank = operand.bank;
@@ -191,21 +198,27 @@ void Emitter::emit_moves(uint32_t instruction) {
   }
 }
 
-void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
+inline void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
   const Assignment::Choice choice = assignment_->choices[program_->index_of(instruction)];
-  Instruction& added = out_->add_instruction(instruction.opcode, instruction.id);
-  added.name = instruction.name;
-  added.byte_offset = instruction.byte_offset;
-  added.chosen_form = choice.form;
-  for (unsigned i = 0; i < instruction.result_count; ++i) {
-    add_result(program_->results(instruction)[i],
-               instruction.opcode == Opcode::jump
-                   ? assignment_->blocks[(*program_)[block].linear.blocks[0].index].jump_scratch
-                   : assignment_->result_at[instruction.first_result + i]);
+  ++out_->blocks.back().instruction_count;
+  out_->instructions.push_back({.id = instruction.id,
+                                .name = instruction.name,
+                                .first_result = static_cast<uint32_t>(out_->all_results.size()),
+                                .first_operand = static_cast<uint32_t>(out_->all_operands.size()),
+                                .opcode = instruction.opcode,
+                                .chosen_form = choice.form,
+                                .byte_offset = instruction.byte_offset});
+  const Location* at =
+      instruction.opcode == Opcode::jump
+          ? &assignment_->blocks[(*program_)[block].linear.blocks[0].index].jump_scratch
+          : assignment_->result_at.data() + instruction.first_result;
+  for (const Result& result : program_->results(instruction)) {
+    add_result(result, *at++);
   }
-  for (unsigned i = 0; i < instruction.operand_count; ++i) {
-    add_operand(program_->operands(instruction)[operand_at_position(instruction, choice, i)],
-                assignment_->operand_at[instruction.first_operand + i]);
+  at = assignment_->operand_at.data() + instruction.first_operand;
+  const auto operands = program_->operands(instruction);
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    add_operand(operands[operand_at_position(instruction, choice, i)], at[i]);
   }
 }
 

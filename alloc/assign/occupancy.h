@@ -116,6 +116,9 @@ struct Stretch {
   static Stretch of(Location at, unsigned size, unsigned granule = 1) {
     return {at.byte() & ~(granule - 1), (at.byte() + size + granule - 1) & ~(granule - 1)};
   }
+  [[nodiscard]] bool is_one_register() const {
+    return end - first == kDwordBytes && first % kDwordBytes == 0;
+  }
   [[nodiscard]] unsigned first_register() const { return first / kDwordBytes; }
   [[nodiscard]] unsigned end_register() const { return dwords_for(end); }
   [[nodiscard]] uint8_t bytes_in(unsigned reg) const {
@@ -129,6 +132,9 @@ struct Stretch {
 class Occupancy {
 public:
   [[nodiscard]] bool is_free(Stretch bytes) const {
+    if (bytes.is_one_register()) {
+      return taken_[bytes.first_register()] == 0;
+    }
     for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
       if (taken_[reg] != 0 && (taken_[reg] & bytes.bytes_in(reg)) != 0) {
         return false;
@@ -137,12 +143,22 @@ public:
     return true;
   }
   void take(Stretch bytes) {
+    if (bytes.is_one_register()) {
+      taken_[bytes.first_register()] = low_bits(kDwordBytes);
+      busy_.set(bytes.first_register(), true);
+      return;
+    }
     for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
       taken_[reg] |= bytes.bytes_in(reg);
       busy_.set(reg, true);
     }
   }
   void free(Stretch bytes) {
+    if (bytes.is_one_register()) {
+      taken_[bytes.first_register()] = 0;
+      busy_.set(bytes.first_register(), false);
+      return;
+    }
     for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
       taken_[reg] &= static_cast<uint8_t>(~bytes.bytes_in(reg));
       busy_.set(reg, taken_[reg] != 0);

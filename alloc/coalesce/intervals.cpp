@@ -4,42 +4,42 @@
 
 namespace regproof::alloc {
 
-void Intervals::open(PartId part, uint32_t time) {
+inline void Intervals::open(PartId part, uint32_t time) {
   Interval& interval = of_part_[part.index];
-  if (interval.latest == 0) {
-    interval.start = time;
+  if (interval.latest.time.end == 0) {
+    interval = {time, {{time, time}, 0}};
+    return;
   }
-  segments_.push_back({{time, time}, interval.latest});
-  interval.latest = static_cast<uint32_t>(segments_.size() - 1);
+  segments_.push_back(interval.latest);
+  interval.latest = {{time, time}, static_cast<uint32_t>(segments_.size() - 1)};
 }
 
-void Intervals::close(PartId part, uint32_t time) {
-  uint32_t& end = segments_[of_part_[part.index].latest].time.end;
+inline void Intervals::close(PartId part, uint32_t time) {
+  uint32_t& end = of_part_[part.index].latest.time.end;
   end = std::max(end, time);
 }
 
-void Intervals::step(const Liveness& liveness, const Instruction& instruction, uint32_t read,
-                     uint32_t write) {
-  const Program& program = liveness.program();
-  const auto operands = liveness.parts().operands(instruction);
-  for (unsigned i = 0; i < operands.size(); ++i) {
-    for_each_bit(operands[i].dying, [&](unsigned k) {
-      close(operands[i][k], program.operands(instruction)[i].late_kill ? write + 1 : write);
-    });
+inline void Intervals::step(const Liveness& liveness, const Instruction& instruction, uint32_t read,
+                            uint32_t write) {
+  const Operand* operand = liveness.program().operands(instruction).data();
+  for (const PartSpan& span : liveness.parts().operands(instruction)) {
+    for_each_bit(span.dying,
+                 [&](unsigned k) { close(span[k], operand->late_kill ? write + 1 : write); });
+    ++operand;
   }
-  const auto results = liveness.parts().results(instruction);
-  for (unsigned i = 0; i < results.size(); ++i) {
-    for (unsigned k = 0; k < results[i].count; ++k) {
-      open(results[i][k], program.results(instruction)[i].early_clobber ? read : write);
-      close(results[i][k], write + 1);
+  const Result* result = liveness.program().results(instruction).data();
+  for (const PartSpan& span : liveness.parts().results(instruction)) {
+    for (unsigned k = 0; k < span.count; ++k) {
+      open(span[k], result->early_clobber ? read : write);
+      of_part_[span.first + k].latest.time.end = write + 1;
     }
+    ++result;
   }
 }
 
 void Intervals::compute(const Liveness& liveness) {
   const Program& program = liveness.program();
   segments_.assign(1, {});
-  segments_.reserve(liveness.parts().size() + program.blocks.size());
   of_part_.assign(liveness.parts().size(), {});
 
   // A block outside a graph leaves no hole in that graph's intervals.

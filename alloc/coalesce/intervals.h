@@ -30,12 +30,13 @@ public:
 
   /// From the part's first moment to its last, holes included.
   [[nodiscard]] TimeSpan hull(PartId part) const {
-    return {of_part_[part.index].start, segments_[of_part_[part.index].latest].time.end};
+    return {of_part_[part.index].start, of_part_[part.index].latest.time.end};
   }
 
   template <class Visit> void for_each_segment(PartId part, Visit visit) const {
-    for (uint32_t at = of_part_[part.index].latest; at != 0; at = segments_[at].earlier) {
-      visit(segments_[at].time);
+    for (const Segment* at = &of_part_[part.index].latest; at->time.end != 0;
+         at = &segments_[at->earlier]) {
+      visit(at->time);
     }
   }
 
@@ -46,7 +47,7 @@ private:
   };
   struct Interval {
     uint32_t start = 0;
-    uint32_t latest = 0;
+    Segment latest; ///< Most parts have no other.
   };
 
   void open(PartId part, uint32_t time);

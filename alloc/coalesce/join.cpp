@@ -64,7 +64,9 @@ void Joins::compute(const Liveness& liveness, PathCounters& paths) {
     const uint32_t depth = liveness.layout().depth(block);
     step_ = liveness.layout().first_step(block);
     for (const Instruction& instruction : program.body(block)) {
-      collect(instruction, depth);
+      if (instruction.result_count + instruction.operand_count != 0) {
+        collect(instruction, depth);
+      }
       ++step_;
     }
   }
@@ -121,7 +123,7 @@ void Joins::wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, unsi
   }
 }
 
-void Joins::collect(const Instruction& instruction, uint32_t depth) {
+inline void Joins::collect(const Instruction& instruction, uint32_t depth) {
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto results = program.results(instruction);
@@ -158,29 +160,30 @@ void Joins::collect(const Instruction& instruction, uint32_t depth) {
   }
 }
 
-void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) {
+inline void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) {
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto operands = program.operands(instruction);
   for (const Operand& operand : operands) {
     const Location fixed = operand.placement.fixed;
-    if ((fixed || operand.prefer_vcc) && operand.value && fixed != ir::kScc &&
-        operand.bytes.offset == 0) {
+    if (!fixed && !operand.prefer_vcc) {
+      continue;
+    }
+    if (operand.value && fixed != ir::kScc && operand.bytes.offset == 0) {
       hint(operand.value, fixed ? fixed : ir::kVcc);
     }
     if (ir::is_vcc(fixed)) {
       vcc_needs_.push_back({read_time(step_), operand.value});
     }
   }
+  const bool may_join = !options.has(ir::Option::no_join_copies);
   for (const Result& result : program.results(instruction)) {
-    if (ir::is_vcc(result.placement.fixed) || ir::is_vcc(result.at)) {
+    if (ir::is_vcc(result.value ? result.placement.fixed : result.at)) {
       vcc_needs_.push_back({write_time(step_), result.value});
     }
-  }
-  if (options.has(ir::Option::no_join_copies)) {
-    return;
-  }
-  for (const Result& result : program.results(instruction)) {
+    if (!may_join) {
+      continue;
+    }
     const auto wish_on = [&](unsigned operand, Urgency urgency) {
       wish(result, 0, operands[operand], 0, priority_of(urgency, depth), Path::join_copy);
     };
@@ -195,7 +198,7 @@ void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) 
       wish_on(result.prefer_operand, Urgency::accumulator);
     }
   }
-  for (size_t i = instruction.row_from; i + 1 < operands.size(); ++i) {
+  for (size_t i = instruction.row_from; may_join && i + 1 < operands.size(); ++i) {
     wish(operands[i], round_up(operands[i].size(), kDwordBytes), operands[i + 1], 0,
          priority_of(Urgency::row, depth), Path::join_vector);
   }

@@ -6,10 +6,6 @@
 namespace regproof::alloc {
 namespace {
 
-uint32_t dwords_touched(unsigned first, unsigned size) {
-  return low_bits(dwords_for(first + size)) & ~low_bits(first / kDwordBytes);
-}
-
 bool assembles(Opcode opcode) {
   return opcode == Opcode::create || opcode == Opcode::insert;
 }
@@ -24,10 +20,8 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
   layout_.compute(in);
   numbers_.compute(in, layout_, paths);
   find_live_dwords();
-  for (uint32_t block = 0; block < in.blocks.size(); ++block) {
-    if (!in.header.options.has(ir::Option::no_share_lanes)) {
-      share_lanes(BlockId(block));
-    }
+  if (!in.header.options.has(ir::Option::no_share_lanes)) {
+    share_lanes();
   }
 
   out.start_from(in);
@@ -38,12 +32,18 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
   out.instructions.reserve(with_room(in.instructions.size()));
   out.all_results.reserve(with_room(in.all_results.size()));
   out.all_operands.reserve(with_room(in.all_operands.size()));
-  out.all_forms.reserve(in.all_forms.size());
-  out.all_placements.reserve(in.all_placements.size());
+  // Plain instructions keep their indices into these.
+  out.all_forms = in.all_forms;
+  out.all_placements = in.all_placements;
+  auto special = numbers_.special().begin();
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
     add_twin_block(out, in[block_]);
-    for (const Instruction& instruction : in.body(block_)) {
-      emit(instruction);
+    for (uint32_t at = in[block_].first_instruction; at < in[block_].end_instruction(); ++at) {
+      if (special != numbers_.special().end() && *special == at) {
+        emit(in.instructions[*special++]);
+      } else {
+        emit_plain(in.instructions[at]);
+      }
     }
   }
   out.link();
@@ -103,16 +103,16 @@ void Rewriter::for_each_run(const Result& result, unsigned first, unsigned size,
 }
 
 void Rewriter::mark(const Operand& read) {
-  if (!read.value) {
-    return;
+  if (read.value) {
+    mark(read.value, dwords_touched(read.bytes.offset, read.size()));
   }
-  uint32_t& dwords = uses_[read.value.index].dwords;
-  const uint32_t touched = dwords_touched(read.bytes.offset, read.size());
-  if ((touched & ~dwords) != 0) {
+}
+
+void Rewriter::mark(ValueId value, uint32_t touched) {
+  if (uint32_t& dwords = uses_[value.index].dwords; (touched & ~dwords) != 0) {
     dwords |= touched;
-    const Instruction& definition = in_->instructions[numbers_.definition(read.value).instruction];
-    if (definition.pure || moves_bytes(definition.opcode)) {
-      work_.push_back(read.value);
+    if (numbers_.definition(value).is_removable) {
+      work_.push_back(value);
     }
   }
 }
@@ -162,7 +162,19 @@ void Rewriter::mark_sources(ValueId value) {
 void Rewriter::find_live_dwords() {
   uses_.assign(in_->values.size(), {});
   const bool keep_all = in_->header.options.has(ir::Option::no_erase_dead);
-  for (const Instruction& instruction : in_->instructions) {
+  for (ValueId value(0); value.index < uses_.size(); ++value.index) {
+    if (!numbers_.is_alias(value)) {
+      mark(value, numbers_.plainly_read(value));
+      continue;
+    }
+    for_each_bit(numbers_.plainly_read(value), [&](unsigned dword) {
+      const auto whole = in_->whole<Operand>(value);
+      const unsigned byte = dword * kDwordBytes;
+      mark(numbers_.original(slice(whole, byte, std::min(kDwordBytes, whole.size() - byte))));
+    });
+  }
+  for (const uint32_t index : numbers_.special()) {
+    const Instruction& instruction = in_->instructions[index];
     const auto results = in_->results(instruction);
     if (!instruction.pure && !moves_bytes(instruction.opcode)) {
       mark_operands(instruction);
@@ -188,13 +200,22 @@ void Rewriter::find_live_dwords() {
 
 /// A value that goes into a vector and is read again would need a move. If both are defined in one
 /// block, the vector dominates every later read, so those can read its lane and let the value die.
-void Rewriter::share_lanes(BlockId block) {
-  for (const Instruction& instruction : in_->body(block)) {
-    // The copies for vector phis read scalars here, so later vectors come too late for them.
-    if (instruction.opcode == Opcode::lanes_end) {
-      return;
-    }
+void Rewriter::share_lanes() {
+  BlockId block(0);
+  std::optional<uint32_t> lanes_end;
+  for (const uint32_t index : numbers_.special()) {
+    const Instruction& instruction = in_->instructions[index];
     if (!assembles(instruction.opcode)) {
+      continue;
+    }
+    for (; (*in_)[block].end_instruction() <= index; ++block.index) {
+      lanes_end.reset();
+    }
+    // The copies for vector phis read scalars there, so later vectors come too late for them.
+    if (!lanes_end) {
+      lanes_end = per_lane_code(*in_, block).last;
+    }
+    if (index > *lanes_end) {
       continue;
     }
     const Result& vector = in_->results(instruction)[0];
@@ -257,6 +278,22 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
     paths_->count(read.is_undef() ? Path::erase_undefined : Path::rematerialise);
   }
   return in_lane(read, instruction);
+}
+
+void Rewriter::emit_plain(const Instruction& instruction) {
+  ++out_->blocks.back().instruction_count;
+  Instruction& added = out_->instructions.emplace_back(instruction);
+  added.first_result = static_cast<uint32_t>(out_->all_results.size());
+  added.first_operand = static_cast<uint32_t>(out_->all_operands.size());
+  for (const Result& result : in_->results(instruction)) {
+    out_->all_results.push_back(result);
+  }
+  for (const Operand& written : in_->operands(instruction)) {
+    Operand& read = out_->all_operands.emplace_back(written);
+    if (read.value && (numbers_.is_alias(read.value) || uses_[read.value.index].vector)) {
+      read = in_lane(numbers_.original(read), instruction);
+    }
+  }
 }
 
 void Rewriter::emit(const Instruction& instruction) {

@@ -27,6 +27,7 @@ private:
 
   void find_live_dwords();
   void mark(const Operand& read);
+  void mark(ValueId value, uint32_t touched);
   void mark_operands(const Instruction& instruction);
   void mark_sources(ValueId value);
   template <class Visit>
@@ -36,8 +37,9 @@ private:
   [[nodiscard]] bool is_kept(const Result& result) const;
   [[nodiscard]] bool is_kept(const Instruction& instruction) const;
 
-  void share_lanes(BlockId block);
+  void share_lanes();
 
+  void emit_plain(const Instruction& instruction);
   void emit(const Instruction& instruction);
   void emit_phi(const Instruction& phi);
   void emit_copy_like(const Instruction& instruction);

@@ -19,17 +19,24 @@ void ValueNumbers::compute(const Program& program, const Layout& layout, PathCou
   paths_ = &paths;
   facts_.assign(program.values.size(), {});
   constants_.clear();
+  special_.clear();
   for (const Instruction& instruction : program.instructions) {
     note_instruction(instruction);
   }
-  for (const BlockId block : layout.order()) {
-    for (const Instruction& instruction : program.body(block)) {
-      if (instruction.opcode == Opcode::phi) {
-        number_phi(instruction);
-      } else if (moves_bytes(instruction.opcode)) {
-        for (unsigned i = 0; i < instruction.result_count; ++i) {
-          number_result(instruction, i);
-        }
+  in_layout_order_ = special_;
+  if (!layout.keeps_block_order()) {
+    in_layout_order_.clear();
+    for (const BlockId block : layout.order()) {
+      std::ranges::copy(special_in(block), std::back_inserter(in_layout_order_));
+    }
+  }
+  for (const uint32_t index : in_layout_order_) {
+    const Instruction& instruction = program.instructions[index];
+    if (instruction.opcode == Opcode::phi) {
+      number_phi(instruction);
+    } else if (moves_bytes(instruction.opcode)) {
+      for (unsigned i = 0; i < instruction.result_count; ++i) {
+        number_result(instruction, i);
       }
     }
   }
@@ -47,39 +54,54 @@ void ValueNumbers::compute(const Program& program, const Layout& layout, PathCou
     merge_equal_phis(block);
   }
   // Shortens each chain of aliases to one step; an original is defined before its aliases.
-  for (const BlockId block : layout.order()) {
-    for (const Instruction& instruction : program.body(block)) {
-      for (unsigned i = 0; moves_bytes(instruction.opcode) && i < instruction.result_count; ++i) {
-        if (const ValueId value = program.results(instruction)[i].value; value && is_alias(value)) {
-          const Operand first = original(program.whole<Operand>(value));
-          facts_[value.index].original = first.value;
-          facts_[value.index].offset = first.bytes.offset;
-        }
+  for (const uint32_t index : in_layout_order_) {
+    for (const Result& result : program.results(program.instructions[index])) {
+      if (result.value && is_alias(result.value)) {
+        const Operand first = original(program.whole<Operand>(result.value));
+        facts_[result.value.index].original = first.value;
+        facts_[result.value.index].offset = first.bytes.offset;
       }
     }
   }
 }
 
+std::span<const uint32_t> ValueNumbers::special_in(BlockId block) const {
+  return {std::ranges::lower_bound(special_, (*program_)[block].first_instruction),
+          std::ranges::lower_bound(special_, (*program_)[block].end_instruction())};
+}
+
 void ValueNumbers::note_instruction(const Instruction& instruction) {
-  const auto results = program_->results(instruction);
-  for (unsigned i = 0; i < results.size(); ++i) {
-    if (results[i].value) {
-      facts_[results[i].value.index].definition = {program_->index_of(instruction), i};
+  const uint32_t index = program_->index_of(instruction);
+  const bool is_removable = instruction.pure || moves_bytes(instruction.opcode);
+  bool is_plain = !is_removable;
+  uint8_t position = 0;
+  for (const Result& result : program_->results(instruction)) {
+    is_plain = is_plain && result.placement.tied == ir::kNoOperand;
+    if (result.value) {
+      facts_[result.value.index].definition = {index, position, is_removable};
     }
+    ++position;
+  }
+  if (!is_plain) {
+    special_.push_back(index);
+  }
+  if (moves_bytes(instruction.opcode)) {
+    return;
   }
   const auto operands = program_->operands(instruction);
-  for (unsigned i = 0; !moves_bytes(instruction.opcode) && i < operands.size(); ++i) {
-    if (!operands[i].value) {
+  for (const Operand& operand : operands) {
+    if (!operand.value) {
       continue;
     }
-    unsigned offsets = 0;
-    for (unsigned form = 0; form <= instruction.other_forms; ++form) {
-      offsets |= program_->operand_placement(instruction, form, i).offsets;
+    Facts& facts = facts_[operand.value.index];
+    unsigned offsets = operand.placement.offsets;
+    for (unsigned form = 1; form <= instruction.other_forms; ++form) {
+      const auto at = static_cast<unsigned>(&operand - operands.data());
+      offsets |= program_->operand_placement(instruction, form, at).offsets;
     }
-    Facts& facts = facts_[operands[i].value.index];
-    facts.readable_offsets &=
-        static_cast<uint8_t>(offsets >> (operands[i].bytes.offset % kDwordBytes));
-    facts.updated = facts.updated || operands[i].update;
+    facts.readable_offsets &= static_cast<uint8_t>(offsets >> (operand.bytes.offset % kDwordBytes));
+    facts.updated |= operand.update;
+    facts.plainly_read |= is_plain ? dwords_touched(operand.bytes.offset, operand.size()) : 0;
   }
 }
 

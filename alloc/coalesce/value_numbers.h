@@ -7,6 +7,11 @@
 
 namespace regproof::alloc {
 
+/// One bit for each dword that bytes `[first, first + size)` of a value touch.
+constexpr uint32_t dwords_touched(unsigned first, unsigned size) {
+  return low_bits(dwords_for(first + size)) & ~low_bits(first / kDwordBytes);
+}
+
 /// Finds what each value of an SSA program really is: bytes of another value, a constant,
 /// undefined, or itself. Reading the original in place of a copy is what lets two live ranges that
 /// overlap but hold the same bytes share a register.
@@ -14,7 +19,8 @@ class ValueNumbers {
 public:
   struct Definition {
     uint32_t instruction = UINT32_MAX;
-    uint32_t result = 0;
+    uint8_t result = 0;
+    bool is_removable = false; ///< By a pure or copy-like instruction.
   };
 
   void compute(const Program& program, const Layout& layout, PathCounters& paths);
@@ -24,6 +30,14 @@ public:
   }
   [[nodiscard]] bool is_alias(ValueId value) const {
     return static_cast<bool>(facts_[value.index].original);
+  }
+
+  /// The indices, rising, of the instructions that are pure or copy-like or have a tie. All others
+  /// are plain: they stay, and read their operands wherever those lie.
+  [[nodiscard]] std::span<const uint32_t> special() const { return special_; }
+  /// Bit k: a plain instruction reads dword k of the value.
+  [[nodiscard]] uint32_t plainly_read(ValueId value) const {
+    return facts_[value.index].plainly_read;
   }
 
   /// The same bytes, read from the value that first held them.
@@ -48,6 +62,7 @@ private:
   struct Facts {
     Definition definition;
     ValueId original;
+    uint32_t plainly_read = 0;
     uint32_t constant = 0; ///< Index into `constants_`.
     uint8_t offset = 0;
     uint8_t readable_offsets =
@@ -56,6 +71,7 @@ private:
     bool updated = false;
   };
 
+  [[nodiscard]] std::span<const uint32_t> special_in(BlockId block) const;
   void note_instruction(const Instruction& instruction);
   void number_result(const Instruction& instruction, unsigned index);
   bool number_phi(const Instruction& phi);
@@ -66,6 +82,8 @@ private:
   PathCounters* paths_ = nullptr;
   std::vector<Facts> facts_;
   std::vector<uint64_t> constants_;
+  std::vector<uint32_t> special_;
+  std::vector<uint32_t> in_layout_order_;
   std::vector<std::pair<uint64_t, const Instruction*>> hashed_phis_;
 };
 

@@ -26,7 +26,8 @@ void Layout::compute(const Program& program) {
   for (uint32_t at = 1; at < count && follows_its_predecessors(program, BlockId(at)); ++at) {
     order_.emplace_back(at);
   }
-  if (order_.size() < count) {
+  keeps_block_order_ = order_.size() == count;
+  if (!keeps_block_order_) {
     rank_in_reverse_postorder(program);
     order_by_readiness(program);
   }

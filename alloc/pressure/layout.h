@@ -28,6 +28,7 @@ public:
   void compute(const Program& program);
 
   [[nodiscard]] std::span<const BlockId> order() const { return order_; }
+  [[nodiscard]] bool keeps_block_order() const { return keeps_block_order_; }
   [[nodiscard]] uint32_t rank(BlockId block) const { return blocks_[block.index].rank; }
   /// Steps number the instructions in this order.
   [[nodiscard]] uint32_t first_step(BlockId block) const { return blocks_[block.index].first_step; }
@@ -57,6 +58,7 @@ private:
   std::vector<BlockId> order_;
   std::vector<Placed> blocks_;
   std::vector<Loop> loops_;
+  bool keeps_block_order_ = true;
 };
 
 } // namespace regproof::alloc

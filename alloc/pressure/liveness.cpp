@@ -43,6 +43,7 @@ void Liveness::compute(const Program& program) {
   facts_.clear();
   stamps_.assign(parts_.size(), 0);
   bit_of_part_.assign(parts_.size(), kLocal);
+  first_written_in_.assign(parts_.size(), {});
   for (const BlockId block : layout_.order()) {
     collect_facts(block);
   }
@@ -54,6 +55,7 @@ void Liveness::compute(const Program& program) {
       [](const Fact& fact) { return fact.subject / 64; }, std::identity{});
   flow_.assign(program.blocks.size(), {});
   solved_.clear();
+  queue_.reset(static_cast<uint32_t>(program.blocks.size()));
   for (uint32_t index = 0; index < word_count; ++index) {
     solve_word(index,
                std::span(sorted_facts_)
@@ -63,6 +65,7 @@ void Liveness::compute(const Program& program) {
   reject_uses_without_definition();
 
   std::ranges::fill(stamps_, 0);
+  place_ = 0;
   live_out_bits_.assign(word_count, 0);
   for (const BlockId block : layout_.order()) {
     mark_deaths(block);
@@ -98,7 +101,11 @@ void Liveness::collect_facts(BlockId block) {
     for (const PartSpan& span : parts_.results(instruction)) {
       for (uint32_t part = span.first; part < span.first + span.count; ++part) {
         stamps_[part] = written;
-        facts_.push_back({part, block, Event::written});
+        if (const BlockId first = first_written_in_[part]; !first) {
+          first_written_in_[part] = block;
+        } else if (first != block) {
+          facts_.push_back({part, block, Event::written});
+        }
       }
     }
   }
@@ -106,9 +113,18 @@ void Liveness::collect_facts(BlockId block) {
 
 void Liveness::number_crossing_parts() {
   part_of_bit_.clear();
+  crossing_.clear();
+  for (uint32_t part = 0; part < parts_.size(); ++part) {
+    if (bit_of_part_[part] != kLocal) {
+      crossing_.push_back(part);
+      if (first_written_in_[part]) {
+        facts_.push_back({part, first_written_in_[part], Event::written});
+      }
+    }
+  }
   for (const Graph graph : kGraphs) {
-    for (uint32_t part = 0; part < parts_.size(); ++part) {
-      if (bit_of_part_[part] != kLocal && ir::graph_of(parts_[PartId(part)].bank) == graph) {
+    for (const uint32_t part : crossing_) {
+      if (ir::graph_of(parts_[PartId(part)].bank) == graph) {
         bit_of_part_[part] = static_cast<uint32_t>(part_of_bit_.size());
         part_of_bit_.emplace_back(part);
       }
@@ -134,12 +150,7 @@ void Liveness::solve_word(uint32_t index, std::span<const Fact> facts) {
     return flow;
   };
   // Taking the latest block first lets most blocks be visited once.
-  const auto enqueue = [this](BlockId block) {
-    if (!std::exchange(flow_[block.index].queued, true)) {
-      queue_.push_back(layout_.rank(block));
-      std::ranges::push_heap(queue_);
-    }
-  };
+  const auto enqueue = [this](BlockId block) { queue_.insert(layout_.rank(block)); };
 
   for (const Fact& fact : facts) {
     Flow& flow = touch(fact.block);
@@ -153,11 +164,8 @@ void Liveness::solve_word(uint32_t index, std::span<const Fact> facts) {
   }
   const Graph graph = graph_of_word(index);
   while (!queue_.empty()) {
-    std::ranges::pop_heap(queue_);
-    const BlockId block = layout_.order()[queue_.back()];
-    queue_.pop_back();
+    const BlockId block = layout_.order()[queue_.take_greatest()];
     Flow& flow = flow_[block.index];
-    flow.queued = false;
     flow.in |= flow.out & ~flow.written;
     for (const BlockId from : program_->predecessors(block, graph)) {
       if ((flow.in & ~flow_[from.index].out) != 0) {
@@ -206,34 +214,42 @@ void Liveness::mark_deaths(BlockId block) {
   for (const Word& word : words) {
     live_out_bits_[word.index] = word.out;
   }
-  const auto mark = [&](std::span<PartSpan> spans) {
-    for (PartSpan& span : spans) {
+  // Here a stamp is the place of the part's next event, with flags for its kind. Places rise as the
+  // walk goes on, so those of other blocks are at most `bottom`.
+  constexpr uint32_t kRead = 1;
+  constexpr uint32_t kLastRead = 2;
+  constexpr uint32_t kPlaceStep = 4;
+  const uint32_t bottom = place_ + kPlaceStep - 1;
+  uint32_t* const stamps = stamps_.data();
+  const auto is_live_out = [this](uint32_t part) {
+    const uint32_t bit = bit_of_part_[part];
+    return bit != kLocal && (live_out_bits_[bit / 64] >> (bit % 64) & 1) != 0;
+  };
+  uint32_t place = place_;
+  for (const Instruction& instruction : std::views::reverse(program_->body(block))) {
+    place += kPlaceStep;
+    for (PartSpan& span : parts_.results(instruction)) {
       for (unsigned k = 0; k < span.count; ++k) {
-        const uint32_t stamp = stamps_[span.first + k];
-        const uint32_t bit = bit_of_part_[span.first + k];
-        const bool live = stamped_by(stamp, block)
-                              ? (stamp & 1) != 0
-                              : bit != kLocal && (live_out_bits_[bit / 64] >> (bit % 64) & 1) != 0;
+        const uint32_t next = std::exchange(stamps[span.first + k], place);
+        const bool live = next > bottom ? (next & kRead) != 0 : is_live_out(span.first + k);
         span.dying |= live ? 0 : 1U << k;
       }
     }
-  };
-  const auto set_live = [&](std::span<const PartSpan> spans, bool live) {
-    for (const PartSpan& span : spans) {
+    if (instruction.opcode == Opcode::phi) {
+      continue;
+    }
+    for (PartSpan& span : parts_.operands(instruction)) {
       for (unsigned k = 0; k < span.count; ++k) {
-        stamps_[span.first + k] = stamp_of(block, live);
+        const uint32_t next = stamps[span.first + k];
+        // Two reads of one part by one instruction must agree.
+        const bool dies = next == (place | kRead | kLastRead) ||
+                          (next > bottom ? (next & kRead) == 0 : !is_live_out(span.first + k));
+        stamps[span.first + k] = place | kRead | (dies ? kLastRead : 0);
+        span.dying |= dies ? 1U << k : 0;
       }
     }
-  };
-  for (const Instruction& instruction : std::views::reverse(program_->body(block))) {
-    mark(parts_.results(instruction));
-    set_live(parts_.results(instruction), false);
-    if (instruction.opcode != Opcode::phi) {
-      // Marked before any is made live, so that two reads of one part agree.
-      mark(parts_.operands(instruction));
-      set_live(parts_.operands(instruction), true);
-    }
   }
+  place_ = place;
   for (const Word& word : words) {
     live_out_bits_[word.index] = 0;
   }

@@ -2,6 +2,7 @@
 
 #include "alloc/pressure/layout.h"
 #include "alloc/pressure/parts.h"
+#include "alloc/pressure/rank_queue.h"
 
 #include <vector>
 
@@ -76,7 +77,6 @@ private:
     uint64_t out = 0;
     uint64_t written = 0;
     bool touched = false;
-    bool queued = false;
   };
   struct Solved {
     BlockId block;
@@ -111,13 +111,16 @@ private:
   std::vector<Word> words_;
   std::vector<uint32_t> first_word_; ///< Two entries per block, one for each graph.
 
+  std::vector<BlockId> first_written_in_; ///< Per part. It becomes a fact if the part crosses.
+  std::vector<uint32_t> crossing_;
   std::vector<Fact> facts_;
   std::vector<Fact> sorted_facts_;
   std::vector<uint32_t> first_fact_;
   std::vector<uint32_t> stamps_; ///< Per part: the block that last saw it, and what it saw.
   std::vector<Flow> flow_;
   std::vector<BlockId> touched_;
-  std::vector<uint32_t> queue_;
+  RankQueue queue_;
+  uint32_t place_ = 0;
   std::vector<Solved> solved_;
   std::vector<uint64_t> live_out_bits_;
 };

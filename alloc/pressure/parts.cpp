@@ -4,19 +4,19 @@
 
 namespace regproof::alloc {
 
-void Parts::cut_around(const Program& program, const ir::Access& access) {
-  if (!access.value || access.bank == Bank::linear) {
+inline void Parts::cut_around(const Program& program, const ir::Access& access) {
+  if (!access.value) {
     return;
   }
   const unsigned size = program[access.value].size;
-  if (access.size() != size) {
+  if (access.size() != size && access.bank != Bank::linear) {
     const uint64_t ends = uint64_t{1} << (access.bytes.offset / kDwordBytes) |
                           uint64_t{1} << dwords_for(access.bytes.end());
     cuts_[access.value.index].starts |= static_cast<uint32_t>(ends) & low_bits(dwords_for(size));
   }
 }
 
-PartSpan Parts::span_of(const ir::Access& access) const {
+inline PartSpan Parts::span_of(const ir::Access& access) const {
   if (!access.value) {
     return {};
   }
@@ -50,6 +50,10 @@ void Parts::compute(const Program& program) {
   for (uint32_t index = 0; index < program.values.size(); ++index) {
     const ir::Value& value = program.values[index];
     cuts_[index].first_part = size();
+    if (value.size <= kDwordBytes) {
+      parts_.push_back({ValueId(index), {0, value.size}, value.bank, 1});
+      continue;
+    }
     for (uint32_t starts = cuts_[index].starts; starts != 0;) {
       const unsigned begin = static_cast<unsigned>(std::countr_zero(starts)) * kDwordBytes;
       starts &= starts - 1;

@@ -69,7 +69,7 @@ void Pipeline::verify(const ir::Program& input, std::string_view stage, const ir
 }
 
 void Pipeline::verify_outputs(const ir::Program& input, PipelineResult& result) {
-  result.outcome = allocator_.allocate(input);
+  result.outcome = allocator_.allocate_valid(input);
   if (result.outcome) {
     verify(input, "assign", allocator_.assigned(), result);
     verify(input, "lower", allocator_.lowered(), result);
@@ -83,7 +83,7 @@ void Pipeline::verify_each_stage(const ir::Program& input, PipelineResult& resul
   fail_on(result, check_measures(input));
   result.check_time += Clock::now() - start;
   result.outcome =
-      allocator_.allocate(input, [&](std::string_view stage, const ir::Program& output) {
+      allocator_.allocate_valid(input, [&](std::string_view stage, const ir::Program& output) {
         verify(input, stage, output, result);
       });
   judge_outcome(input, result);
