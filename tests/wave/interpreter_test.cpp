@@ -296,6 +296,7 @@ bb0:
   run.rejects({"0x05040100", "0x050c0100"}, {"byte 2 of operand 0", "found:        0x00"});
   run.rejects({"load slot1", "load slot0"}, {"operand 0"});
   run.rejects({"readlane v7.lane31", "readlane v7.lane30"}, {"operand 1"});
+  run.accepts({"slot1 =", "v7 = v_xor v7, v0\n v7 = v_xor v7, v0\n slot1 ="});
   run.rejects({"slot1 =", "v7 = v_mov v0\n slot1 ="}, {"operand 1"});
 }
 

@@ -24,7 +24,7 @@ struct Digest {
 };
 
 Digest digest(const Word* words, unsigned size, uint32_t position) {
-  Digest digest{in_every_lane(position * 0x9E3779B9U)};
+  Digest digest{in_every_lane(position * kGolden)};
   for (const Word& word : std::span(words, ir::dwords_for(size))) {
     digest.hash = scramble(digest.hash + word.bits);
     digest.undefined |= word.undefined;

@@ -102,6 +102,9 @@ private:
   std::vector<uint32_t> starts_{0};
 };
 
+/// Its multiples are spread evenly over the dwords.
+constexpr uint32_t kGolden = 0x9E3779B9;
+
 inline Lanes scramble(Lanes bits) {
   bits = (bits ^ (bits >> 16)) * 0x7FEB352DU;
   bits = (bits ^ (bits >> 15)) * 0x846CA68BU;

@@ -16,6 +16,11 @@ Lanes blend(Lanes old, Lanes fresh, Lanes where) {
   return old ^ ((old ^ fresh) & where);
 }
 
+uint32_t fingerprint(Lanes bits) {
+  const Lanes hash = scramble(bits + Lanes{1, 2, 3, 4} * kGolden);
+  return hash[0] + hash[1] + hash[2] + hash[3];
+}
+
 } // namespace
 
 bool RegisterFiles::lay_out(const ir::Program& program) {
@@ -49,6 +54,7 @@ bool RegisterFiles::lay_out(const ir::Program& program) {
     }
   }
   words_.resize(next + kSpareWords);
+  spill_views_.resize(spill_vgprs);
   mask_bytes_ = program.header.target.mask_bytes();
   watched_lanes_ = 0;
   return true;
@@ -56,21 +62,19 @@ bool RegisterFiles::lay_out(const ir::Program& program) {
 
 void RegisterFiles::reset(uint64_t seed) {
   junk_ = Noise(seed);
-  fill_with_junk(0, words_.size());
-  words_[ir::kScc.dword()].bits &= 1U;
-  holds_spills_.reset();
-  any_spills_ = false;
-}
-
-void RegisterFiles::fill_with_junk(size_t first, size_t count) {
   Lanes junk = in_every_lane(junk_.dword());
-  for (Word& word : std::span(words_).subspan(first, count)) {
-    junk += 0x9E3779B9U;
+  for (Word& word : words_) {
+    junk += kGolden;
     word = {junk};
   }
+  words_[ir::kScc.dword()].bits &= 1U;
+  std::ranges::fill(spill_views_, 0U);
 }
 
-void RegisterFiles::read(Address from, unsigned size, Word* into) const {
+void RegisterFiles::read(Address from, unsigned size, Word* into) {
+  if (is_spill_lane(from)) {
+    garble_spill_lanes(from, size);
+  }
   const Word* source = &words_[from / kDwordBytes];
   const unsigned count = ir::dwords_for(size);
   const unsigned shift = 8 * static_cast<unsigned>(from % kDwordBytes);
@@ -99,6 +103,11 @@ void RegisterFiles::read(const ir::Operand& operand, unsigned size, Word* into) 
 
 void RegisterFiles::write(Address to, unsigned size, const Word* from, unsigned skip,
                           LaneSet lanes) {
+  const bool spills = is_spill_lane(to);
+  if (spills) {
+    garble_spill_lanes(to, size);
+    garble_vgprs(to, size);
+  }
   const Lanes where = spread(lanes);
   if ((to | size | skip) % kDwordBytes == 0) {
     Word* word = &words_[to / kDwordBytes];
@@ -120,7 +129,16 @@ void RegisterFiles::write(Address to, unsigned size, const Word* from, unsigned 
               blend(word.undefined, shifted(source.undefined), bytes)};
     }
   }
-  apply_side_effects(to, size, lanes);
+  if (spills) {
+    garble_vgprs(to, size);
+  } else if (to + size > ir::kExec.byte() && to <= ir::kScc.byte()) {
+    exec_written_ |= to < ir::kExec.byte() + 2 * kDwordBytes;
+    Word& scc = words_[ir::kScc.dword()];
+    scc = {where_set(scc.bits) & 1U, where_set(scc.undefined)};
+  }
+  if ((lanes & watched_lanes_) != 0) {
+    watched_written_ |= watched_ - to < size || watched_holder_ - to < size;
+  }
 }
 
 void RegisterFiles::destroy(Address to, unsigned size, LaneSet lanes) {
@@ -130,36 +148,43 @@ void RegisterFiles::destroy(Address to, unsigned size, LaneSet lanes) {
   }
 }
 
-/// A simulated lane stands for any lane of the wave. So a VGPR holds either spilled scalars or
-/// vector data, and a write of one kind destroys the other.
-void RegisterFiles::apply_side_effects(Address to, unsigned size, LaneSet lanes) {
-  watched_written_ |= (lanes & watched_lanes_) != 0 && watched_ - to < size;
-  const size_t first = to / kDwordBytes;
-  const size_t end = (to + size + kDwordBytes - 1) / kDwordBytes;
-  const size_t vgprs = first_word(Space::vgpr);
-  const size_t spill_lanes = first_word(Space::lane);
-  const auto lose = [&](size_t word, size_t count) {
-    fill_with_junk(word, count);
-    watched_written_ |= watched_ / kDwordBytes - word < count;
-  };
-  if (first < vgprs) {
-    if (end > kExecWord) {
-      exec_written_ |= first < kExecWord + 2;
-      Word& scc = words_[ir::kScc.dword()];
-      scc = {where_set(scc.bits) & 1U, where_set(scc.undefined)};
-    }
-  } else if (first < spill_lanes) {
-    for (size_t vgpr = first - vgprs; any_spills_ && vgpr < end - vgprs; ++vgpr) {
-      if (lanes != 0 && vgpr < ir::kMaxVgprs && holds_spills_[vgpr]) {
-        holds_spills_[vgpr] = false;
-        lose(spill_lanes + vgpr * ir::kLanesPerVgpr, ir::kLanesPerVgpr);
+/// A simulated lane stands for any lane of the wave, so every spill lane of a VGPR is garbled by a
+/// change to its vector data, and the other way round. Both are undone when the change is.
+void RegisterFiles::garble_spill_lanes(Address at, unsigned size) {
+  const size_t first = at / kDwordBytes - first_word(Space::lane);
+  for (size_t vgpr = first / ir::kLanesPerVgpr;
+       vgpr < spill_views_.size() && vgpr * ir::kLanesPerVgpr < first + ir::dwords_for(size);
+       ++vgpr) {
+    const uint32_t now = fingerprint(words_[first_word(Space::vgpr) + vgpr].bits);
+    if (const uint32_t change = now ^ std::exchange(spill_views_[vgpr], now); change != 0) {
+      for (Word& lane : std::span(words_).subspan(
+               first_word(Space::lane) + vgpr * ir::kLanesPerVgpr, ir::kLanesPerVgpr)) {
+        lane.bits ^= change;
       }
     }
-  } else if (first < first_word(Space::agpr)) {
-    const size_t vgpr = (first - spill_lanes) / ir::kLanesPerVgpr;
-    lose(vgprs + vgpr, 1);
-    holds_spills_[vgpr % ir::kMaxVgprs] = any_spills_ = true;
   }
+}
+
+/// Called before and after a write to spill lanes, so that only a change leaves a trace.
+void RegisterFiles::garble_vgprs(Address at, unsigned size) {
+  const size_t end = std::min((at + size + kDwordBytes - 1) / kDwordBytes, first_word(Space::agpr));
+  for (size_t word = at / kDwordBytes; word < end; ++word) {
+    const size_t lane = word - first_word(Space::lane);
+    const size_t vgpr = first_word(Space::vgpr) + lane / ir::kLanesPerVgpr;
+    words_[vgpr].bits ^= scramble(words_[word].bits + static_cast<uint32_t>(lane) * kGolden);
+    spill_views_[lane / ir::kLanesPerVgpr] = fingerprint(words_[vgpr].bits);
+    watched_written_ |= watched_lanes_ != 0 && watched_ / kDwordBytes == vgpr;
+  }
+}
+
+void RegisterFiles::watch(Address byte, unsigned lane) {
+  watched_ = byte;
+  watched_lanes_ = 1U << lane;
+  watched_holder_ = is_spill_lane(byte)
+                        ? (first_word(Space::vgpr) +
+                           (byte / kDwordBytes - first_word(Space::lane)) / ir::kLanesPerVgpr) *
+                              kDwordBytes
+                        : byte;
 }
 
 bool RegisterFiles::exec_is_undefined() const {

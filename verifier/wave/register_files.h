@@ -3,7 +3,6 @@
 #include "alloc/ir/program.h"
 #include "verifier/wave/lanes.h"
 
-#include <bitset>
 #include <utility>
 
 namespace regproof::verifier::wave {
@@ -29,7 +28,7 @@ public:
   }
 
   /// Bytes beyond `size` read as zero.
-  void read(Address from, unsigned size, Word* into) const;
+  void read(Address from, unsigned size, Word* into);
   void read(const ir::Operand& operand, unsigned size, Word* into);
   /// Takes the bytes of `from` that start at `skip`.
   void write(Address to, unsigned size, const Word* from, unsigned skip, LaneSet lanes);
@@ -42,10 +41,7 @@ public:
   bool take_exec_write() { return std::exchange(exec_written_, false); }
 
   /// Makes `take_watched_write` tell of the writes to one byte in one lane.
-  void watch(Address byte, unsigned lane) {
-    watched_ = byte;
-    watched_lanes_ = 1U << lane;
-  }
+  void watch(Address byte, unsigned lane);
   bool take_watched_write() { return std::exchange(watched_written_, false); }
 
 private:
@@ -55,18 +51,23 @@ private:
   [[nodiscard]] size_t first_word(ir::Space space) const {
     return first_word_[static_cast<size_t>(space)];
   }
-  void apply_side_effects(Address to, unsigned size, LaneSet lanes);
-  void fill_with_junk(size_t first, size_t count);
+  [[nodiscard]] bool is_spill_lane(Address at) const {
+    return at / ir::kDwordBytes - first_word(ir::Space::lane) <
+           spill_views_.size() * ir::kLanesPerVgpr;
+  }
+  void garble_spill_lanes(Address at, unsigned size);
+  void garble_vgprs(Address at, unsigned size);
 
   std::vector<Word> words_;
   std::array<size_t, kSpaces> first_word_{};
   std::vector<size_t> value_words_;
   unsigned mask_bytes_ = 0;
-  std::bitset<ir::kMaxVgprs> holds_spills_;
-  bool any_spills_ = false;
+  /// For each VGPR with spill lanes, a hash of its vector data when they were last used.
+  std::vector<uint32_t> spill_views_;
   Noise junk_;
   bool exec_written_ = false;
   Address watched_ = 0;
+  Address watched_holder_ = 0; ///< The VGPR of a watched spill lane.
   LaneSet watched_lanes_ = 0;
   bool watched_written_ = false;
 };
