@@ -53,6 +53,7 @@ regproof_harness(pipeline entry/pipeline.cpp)
 regproof_harness(copy entry/copy.cpp)
 regproof_harness(pressure entry/pressure.cpp)
 regproof_harness(parsers entry/parsers.cpp GUIDED_BY ir)
+regproof_harness(corrupt entry/corrupt.cpp LAYERS corrupt)
 
 # regproof looks for seeds and dictionaries beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/seeds ${PROJECT_BINARY_DIR}/seeds SYMBOLIC)

@@ -1,0 +1,1 @@
+regproof_tests(corrupt regproof_corrupt)
