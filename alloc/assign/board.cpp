@@ -133,11 +133,11 @@ Location Board::find_gap(const Item& item) const {
   empty = item.after.size != 0 ? empty.without(taken_[1].busy()) : empty;
   const unsigned dwords = dwords_for(item.shape.size);
   const auto byte = static_cast<unsigned>(std::countr_zero(item.shape.offsets));
-  const auto unwanted =
-      empty.find_run(dwords, item.shape.alignment, 0, window_.fills_from_top(), [&](unsigned reg) {
-        return forecast_->wanted(reg, dwords, item.lifetime) == 0 &&
-               may_start(item, window_.location(reg, byte));
-      });
+  const auto unwanted = empty.starts(dwords, item.shape.alignment)
+                            .find_start(dwords, window_.fills_from_top(), [&](unsigned reg) {
+                              return forecast_->wanted(reg, dwords, item.lifetime) == 0 &&
+                                     may_start(item, window_.location(reg, byte));
+                            });
   return unwanted ? window_.location(*unwanted, byte) : find_lowest(item);
 }
 

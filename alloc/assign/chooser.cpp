@@ -30,20 +30,23 @@ Location Chooser::find_base(const Request& request) const {
   if (group.pinned && is_available(request, group.pinned + offset)) {
     return group.pinned + offset;
   }
+  RegisterMask bases = file.window.mask().starts(group.columns, group.modulus / kDwordBytes,
+                                                 group.residue / kDwordBytes);
+  if (request.shape.size >= kDwordBytes && offset % kDwordBytes == 0) {
+    bases = bases.without(file.occupancy.busy().shifted_down(offset / kDwordBytes));
+  }
+  const auto columns = joins_->columns(member.group);
   Location best;
   unsigned fewest = UINT32_MAX;
-  file.window.mask().find_run(
-      group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes,
-      file.window.fills_from_top(), [&](unsigned base) {
-        const Location at = file.window.location(base, offset);
-        if (is_available(request, at)) {
-          const unsigned clashes = file.forecast.clashes(base, joins_->columns(member.group),
-                                                         request.lifetime.start, fewest);
-          best = clashes < fewest ? at : best;
-          fewest = std::min(fewest, clashes);
-        }
-        return fewest == 0;
-      });
+  bases.find_start(group.columns, file.window.fills_from_top(), [&](unsigned base) {
+    const unsigned clashes = file.forecast.clashes(base, columns, request.lifetime.start, fewest);
+    if (const Location at = file.window.location(base, offset);
+        clashes < fewest && is_available(request, at)) {
+      best = at;
+      fewest = clashes;
+    }
+    return fewest == 0;
+  });
   return best;
 }
 
@@ -65,7 +68,8 @@ Location Chooser::find_gap(const Request& request) const {
   unsigned fewest = UINT32_MAX;
   window.mask()
       .without(file.occupancy.busy())
-      .find_run(dwords, request.shape.alignment, 0, window.fills_from_top(), [&](unsigned reg) {
+      .starts(dwords, request.shape.alignment)
+      .find_start(dwords, window.fills_from_top(), [&](unsigned reg) {
         const unsigned clashes = file.forecast.wanted(reg, dwords, request.lifetime);
         if (clashes < fewest && request.shape.allows(window.location(reg, lowest_byte))) {
           best = window.location(reg, lowest_byte);

@@ -55,6 +55,9 @@ void Emitter::run(const Liveness& liveness, const Assignment& assignment, const 
     }
   }
   out.link();
+  for (const Result& result : out.all_results) {
+    note_use(result.at, result.size());
+  }
   if (files.frame) {
     note_use(files.frame, kDwordBytes * out.header.target.info().frame_sgprs);
   }
@@ -62,7 +65,7 @@ void Emitter::run(const Liveness& liveness, const Assignment& assignment, const 
   out.header.usage = ir::Usage{used_, files.slots, files.frame};
 }
 
-inline void Emitter::note_use(Location at, unsigned size) {
+void Emitter::note_use(Location at, unsigned size) {
   const unsigned end = dwords_for(at.byte() + size);
   if (at.space() == ir::Space::vgpr) {
     used_.vgprs = std::max(used_.vgprs, end);
@@ -73,25 +76,29 @@ inline void Emitter::note_use(Location at, unsigned size) {
   }
 }
 
-inline void Emitter::add_result(const Result& result, Location at) {
-  Result& added = out_->all_results.emplace_back();
-  ++out_->instructions.back().result_count;
-  added.value = result.value;
-  added.bytes = result.bytes;
-  added.bank = result.bank;
-  added.at = at ? at : relocated(result.at, program_->header, files_);
-  note_use(added.at, added.size());
+/// Without its constraints, which an output need not repeat.
+inline ir::Access Emitter::placed(const ir::Access& access, Location at) const {
+  return {.value = access.value,
+          .at = at ? at : relocated(access.at, program_->header, files_),
+          .bytes = access.bytes,
+          .bank = access.bank};
 }
 
-inline void Emitter::add_operand(const Operand& operand, Location at) {
-  Operand& added = out_->all_operands.emplace_back();
-  ++out_->instructions.back().operand_count;
-  added.value = operand.value;
-  added.bytes = operand.bytes;
-  added.bank = operand.bank;
-  added.at = at ? at : relocated(operand.at, program_->header, files_);
-  added.kind = added.at ? ir::OperandKind::storage : operand.kind;
-  added.constant = added.at ? 0 : operand.constant;
+inline Operand Emitter::placed_operand(const Operand& operand, Location at) const {
+  Operand added{placed(operand, at)};
+  if (!added.at) {
+    added.kind = operand.kind;
+    added.constant = operand.constant;
+  }
+  return added;
+}
+
+void Emitter::add_result(const Result& result, Location at) {
+  out_->add_result({placed(result, at)});
+}
+
+void Emitter::add_operand(const Operand& operand, Location at) {
+  out_->add_operand(placed_operand(operand, at));
 }
 
 void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
@@ -205,6 +212,8 @@ inline void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
                                 .name = instruction.name,
                                 .first_result = static_cast<uint32_t>(out_->all_results.size()),
                                 .first_operand = static_cast<uint32_t>(out_->all_operands.size()),
+                                .operand_count = instruction.operand_count,
+                                .result_count = instruction.result_count,
                                 .opcode = instruction.opcode,
                                 .chosen_form = choice.form,
                                 .byte_offset = instruction.byte_offset});
@@ -213,12 +222,18 @@ inline void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
           ? &assignment_->blocks[(*program_)[block].linear.blocks[0].index].jump_scratch
           : assignment_->result_at.data() + instruction.first_result;
   for (const Result& result : program_->results(instruction)) {
-    add_result(result, *at++);
+    out_->all_results.push_back({placed(result, *at++)});
   }
   at = assignment_->operand_at.data() + instruction.first_operand;
   const auto operands = program_->operands(instruction);
   for (unsigned i = 0; i < operands.size(); ++i) {
-    add_operand(operands[operand_at_position(instruction, choice, i)], at[i]);
+    out_->all_operands.push_back(placed_operand(operands[i], at[i]));
+  }
+  if (choice.commuted) {
+    for (const unsigned i : {instruction.commute_a, instruction.commute_b}) {
+      out_->operands(out_->instructions.back())[i] =
+          placed_operand(operands[operand_at_position(instruction, choice, i)], at[i]);
+    }
   }
 }
 

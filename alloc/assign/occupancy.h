@@ -38,6 +38,20 @@ public:
     return rest;
   }
 
+  [[nodiscard]] RegisterMask operator&(const RegisterMask& other) const {
+    return without(without(other));
+  }
+
+  /// Bit k is bit `k + count` of this mask, for a count below 64.
+  [[nodiscard]] RegisterMask shifted_down(unsigned count) const {
+    RegisterMask shifted = *this;
+    for (unsigned word = 0; count != 0 && word < kWords; ++word) {
+      const uint64_t carried = word + 1 < kWords ? words_[word + 1] << (64 - count) : 0;
+      shifted.words_[word] = words_[word] >> count | carried;
+    }
+    return shifted;
+  }
+
   /// The registers at which `length` set bits in a row begin, of those that leave `residue` when
   /// divided by `alignment`, which is 1, 2 or 4.
   [[nodiscard]] RegisterMask starts(unsigned length, unsigned alignment,
@@ -45,15 +59,12 @@ public:
     RegisterMask runs = *this;
     for (unsigned covered = 1; covered < length;) {
       const unsigned shift = std::min(covered, length - covered);
-      for (unsigned word = 0; word < kWords; ++word) {
-        const uint64_t carried = word + 1 < kWords ? runs.words_[word + 1] << (64 - shift) : 0;
-        runs.words_[word] &= runs.words_[word] >> shift | carried;
-      }
+      runs = runs & runs.shifted_down(shift);
       covered += shift;
     }
     if (alignment > 1) {
       for (uint64_t& word : runs.words_) {
-        word &= UINT64_MAX / low_bits(alignment) << residue;
+        word &= (alignment == 2 ? UINT64_MAX / 0b11 : UINT64_MAX / 0b1111) << residue;
       }
     }
     return runs;
@@ -75,19 +86,13 @@ public:
     return std::nullopt;
   }
 
-  /// As `find` over `starts`, but it tries multiples of the length first. Vectors that keep to
-  /// those leave holes that other vectors can use.
+  /// As `find`, for the start of `length` registers: it tries multiples of the length first.
+  /// Vectors that keep to those leave holes that other vectors can use.
   template <class Accept>
-  std::optional<unsigned> find_run(unsigned length, unsigned alignment, unsigned residue,
-                                   bool from_top, Accept accept) const {
-    const RegisterMask all = starts(length, alignment, residue);
-    const unsigned tidy_alignment = std::min(4U, std::bit_floor(length));
-    if (tidy_alignment <= alignment || residue != 0) {
-      return all.find(from_top, accept);
-    }
-    const RegisterMask tidy = all.starts(1, tidy_alignment);
+  std::optional<unsigned> find_start(unsigned length, bool from_top, Accept accept) const {
+    const RegisterMask tidy = starts(1, std::min(4U, std::bit_floor(length)));
     const std::optional<unsigned> found = tidy.find(from_top, accept);
-    return found ? found : all.without(tidy).find(from_top, accept);
+    return found ? found : without(tidy).find(from_top, accept);
   }
 
   template <class Visit> void for_each(Visit visit) const {

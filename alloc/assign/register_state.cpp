@@ -22,13 +22,13 @@ void RegisterState::reset(const Liveness& liveness, const Joins& joins, Assignme
   latest_ = {};
 }
 
-Assignment::Snapshot RegisterState::take_snapshot(Graph graph) {
+Assignment::Snapshot RegisterState::list_displaced(Graph graph) {
   std::vector<PartId>& away = displaced_[graph];
   std::erase_if(away, [this](PartId part) {
     return !at_[part.index] || at_[part.index] == assignment_->home[part.index];
   });
   if (away.empty()) {
-    return latest_[graph] = {};
+    return {};
   }
   if (!std::ranges::is_sorted(away)) {
     std::ranges::sort(away);

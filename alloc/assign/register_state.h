@@ -104,13 +104,18 @@ public:
     });
   }
 
-  Assignment::Snapshot take_snapshot(Graph graph);
+  Assignment::Snapshot take_snapshot(Graph graph) {
+    return latest_[graph] =
+               displaced_[graph].empty() ? Assignment::Snapshot{} : list_displaced(graph);
+  }
 
   /// Goes from the end of the last block visited in `graph` to the top of `block`, with its live-in
   /// parts where `source` has them. The cost follows the difference between the two states.
   void enter(BlockId block, Graph graph, Assignment::Snapshot source);
 
 private:
+  Assignment::Snapshot list_displaced(Graph graph);
+
   const Liveness* liveness_ = nullptr;
   const Parts* parts_ = nullptr;
   const Intervals* intervals_ = nullptr;

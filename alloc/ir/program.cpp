@@ -88,15 +88,19 @@ Instruction& Program::add_clone(const Program& from, const Instruction& instruct
 
 void Program::link() {
   const auto for_each_edge_backwards = [this](auto visit) {
-    for (auto from = static_cast<uint32_t>(blocks.size()); from-- > 0;) {
-      for (const Graph graph : {Graph::linear, Graph::logical}) {
-        for (const BlockId to : blocks[from].successors(graph)) {
-          // A successor that does not exist is for `check_structure` to report.
-          if (to.index < blocks.size()) {
-            visit(BlockId(from), size_t{2} * to.index + static_cast<size_t>(graph));
-          }
+    const auto count = static_cast<uint32_t>(blocks.size());
+    for (uint32_t from = count; from-- > 0;) {
+      const auto visit_edge = [&](BlockId to, Graph graph) {
+        // A successor that does not exist is for `check_structure` to report.
+        if (to.index < count) {
+          visit(BlockId(from), size_t{2} * to.index + static_cast<size_t>(graph));
         }
-      }
+      };
+      const Block& block = blocks[from];
+      visit_edge(block.linear.blocks[0], Graph::linear);
+      visit_edge(block.linear.blocks[1], Graph::linear);
+      visit_edge(block.logical.blocks[0], Graph::logical);
+      visit_edge(block.logical.blocks[1], Graph::logical);
     }
   };
   // A counting sort that fills each list from its end, and so leaves the starts behind.
