@@ -8,12 +8,12 @@ A value that leaves its block keeps a register for the whole program. The others
 import re
 import sys
 
-FEATURES = """only tuple,byte-range,constant,repeated-operand,dead-result,late-kill,early-clobber,tie
+FEATURES = """only tuple,constant,repeated-operand,dead-result,late-kill,early-clobber,tie
 only copy,parallel-copy,create,split,extract,insert,phi,phi-cycle,constant-phi,shared-phi-input
 only uniform-if,uniform-loop,uniform-break,uniform-continue,uniform-graph,irreducible-loop
-only critical-edge,roomy-limit
-on no-limit"""
-ACCESS = re.compile(r"%(\d+)(?:\[(\d+):(\d+)\]|:([sv]\d+|bool))?(?:\{[^}]*\})?")
+only critical-edge
+on no-limit,roomy-limit"""
+ACCESS = re.compile(r"%(\d+)(?::\w+)?(?:\{[^}]*\})?")
 
 
 class Refusal(Exception):
@@ -22,8 +22,8 @@ class Refusal(Exception):
 
 def allocate(text):
     header, *blocks = re.split(r"\n(?=bb\d)", text)
-    if re.search(r"fixed=|exec|:lv|\db\b", text):
-        raise Refusal("unsupported constraint")
+    if re.search(r"fixed=|avoid=|exec|\[|:lv|:[sv]\d+b", text):
+        raise Refusal("unsupported feature")
     limit = {"v": 256, "s": 102} | {f: int(n) for f, n in re.findall(r"([sv])gprs=(\d+)", header)}
     types = {v: (t[0], int(t[1:])) for v, t in re.findall(r"%(\d+):([sv]\d+)", text)}
     types |= {v: ("s", 1) for v in re.findall(r"%(\d+):bool", text)}
@@ -35,7 +35,7 @@ def allocate(text):
 
     def take(value):
         file, size = types[value]
-        step = min(size, 2) if file == "v" else 4 if size >= 4 else min(size, 2)
+        step = 4 if file == "s" and size >= 4 else min(size, 2)
         for first in range(0, limit[file] - size + 1, step):
             if not registers(value, first) & busy:
                 busy.update(registers(value, first))
@@ -44,11 +44,8 @@ def allocate(text):
         raise Refusal("out of registers")
 
     def place(access):
-        value, start, end, _ = access.groups()
-        file, size = types[value]
-        first = home[value] + int(start or 0) // 4
-        last = home[value] + (int(end) // 4 if end else size) - 1
-        return f"{access[0].split('{')[0]}@{file}[{first}:{last}]"
+        (file, size), first = types[access[1]], home[access[1]]
+        return f"{file}{first}" if size == 1 else f"{file}[{first}:{first + size - 1}]"
 
     def values(code):
         return [access[1] for access in ACCESS.finditer(code)]
@@ -73,7 +70,7 @@ def allocate(text):
             for tie in re.finditer(r"%(\d+):\w+\{[^}]*tied=(\d+)[^}]*\}", line):
                 head, operands = re.match(r"(.* = \S+ )(.*)", placed).groups()
                 operands, index = operands.split(", "), int(tie[2])
-                result = ACCESS.sub(place, tie[0]).split("@")[1]
+                result = place(tie)
                 output.append(f"  {result} = copy {operands[index]}")
                 operands[index] = result
                 placed = head + ", ".join(operands)

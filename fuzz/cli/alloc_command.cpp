@@ -1,7 +1,9 @@
 #include "alloc/ir/text.h"
 #include "fuzz/cli/command.h"
 #include "fuzz/harness/pipeline.h"
+#include "fuzz/io/files.h"
 #include "fuzz/io/load.h"
+#include "fuzz/report/pictures.h"
 #include "verifier/check/moves.h"
 
 #include <fmt/core.h>
@@ -13,6 +15,7 @@ struct AllocOptions {
   std::string file;
   std::string output;
   std::string emit;
+  std::string html;
   std::optional<size_t> shader;
   fuzz::MachineChoice machine;
   std::vector<ir::Option> switches;
@@ -43,12 +46,14 @@ void add_effort(const alloc::Allocator& allocator, std::chrono::nanoseconds chec
   }
 }
 
+const ir::Program& chosen_output(const AllocOptions& options, const alloc::Allocator& allocator) {
+  return options.emit == "lowered" ? allocator.lowered() : allocator.assigned();
+}
+
 void emit_output(const AllocOptions& options, const alloc::Allocator& allocator, Results& results) {
   // A program can be far larger than the figures, so JSON holds one only on request.
   if (!results.wants_json() || !options.output.empty() || !options.emit.empty()) {
-    results.add_program(
-        ir::print_program(options.emit == "lowered" ? allocator.lowered() : allocator.assigned()),
-        options.output);
+    results.add_program(ir::print_program(chosen_output(options, allocator)), options.output);
   }
 }
 
@@ -76,6 +81,9 @@ void report_allocation(const AllocOptions& options, const ir::Program& input,
 }
 
 Exit run_alloc(const AllocOptions& options, Results& results) {
+  if (options.html == "-") {
+    throw fuzz::UserError("--html needs a file: standard output is for the program");
+  }
   fuzz::LoadedProgram loaded = fuzz::load_program(options.file, options.machine, options.shader);
   results.add_warnings(loaded.warnings);
   ir::Program& input = loaded.program;
@@ -91,6 +99,11 @@ Exit run_alloc(const AllocOptions& options, Results& results) {
   using enum fuzz::PipelineResult::Status;
   if (result.status == invalid_input) {
     fuzz::require_valid_input(options.file, input, result.findings);
+  }
+  if (!options.html.empty()) {
+    fuzz::write_file(options.html,
+                     fuzz::make_allocation_page(fuzz::print_place(options.file, {}), input, result,
+                                                chosen_output(options, pipeline.allocator())));
   }
   const ir::SourcePosition where =
       fuzz::position_of(input, result.findings.empty() ? result.outcome.instruction
@@ -122,6 +135,8 @@ void add_alloc_command(Commands& commands) {
   app.add_option("-o,--output", options.output, "Write the result here")->type_name("FILE");
   app.add_option("--emit", options.emit, "The stage to write; assigned by default")
       ->transform(CLI::IsMember({"assigned", "lowered"}, CLI::ignore_case));
+  app.add_option("--html", options.html, "Draw registers against instructions on this page")
+      ->type_name("FILE");
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
   add_names_option(app, "--option", ir::kOptionNames,

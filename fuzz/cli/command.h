@@ -85,6 +85,7 @@ void add_gen_command(Commands& commands);
 void add_merge_command(Commands& commands);
 void add_reduce_command(Commands& commands);
 void add_replay_command(Commands& commands);
+void add_report_command(Commands& commands);
 void add_pressure_command(Commands& commands);
 void add_prove_command(Commands& commands);
 

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   add_check_command(commands);
   add_pressure_command(commands);
   add_prove_command(commands);
+  add_report_command(commands);
   add_merge_command(commands);
   return static_cast<int>(commands.run(argc, argv));
 }

@@ -1,1 +1,1 @@
-regproof_layer(outside FOLDERS . LAYERS campaign UNGUIDED)
+regproof_layer(outside FOLDERS . LAYERS campaign UNSANITIZED)

@@ -35,9 +35,9 @@ public:
     program->header.options = {}; // They are for the built-in allocator.
     const bool was_running = process_.has_value();
     Verdict verdict = try_program(*program, counters);
-    if (board_.settings.replaying && was_running && verdict.failure &&
-        verdict.failure->rule != "timeout") {
-      // Only a new process shows that this input alone is the cause.
+    // Only a new process shows that this input alone is the cause. A search for a smaller input,
+    // which does without stacks too, cannot afford one at each step.
+    if (board_.settings.replaying && limits_.trace_stack && was_running && verdict.failure) {
       process_.reset();
       verdict = try_program(*program, counters);
     }

@@ -1,0 +1,1 @@
+regproof_layer(report FOLDERS . LAYERS outside UNSANITIZED)
