@@ -46,8 +46,8 @@ struct AssignContext {
     return time;
   }
 
-  [[nodiscard]] Request request(const Instruction& instruction, unsigned result,
-                                unsigned form) const {
+  [[gnu::always_inline]] [[nodiscard]] Request request(const Instruction& instruction,
+                                                       unsigned result, unsigned form) const {
     const Result& written = program->results(instruction)[result];
     const ir::Placement& placement = program->result_placement(instruction, form, result);
     const bool exact = moves_bytes(instruction.opcode);
@@ -61,7 +61,8 @@ struct AssignContext {
   }
 
   /// Records a result's place, and enters the parts that live on.
-  void define(const Instruction& instruction, unsigned result, const Request& asked, Location at) {
+  [[gnu::always_inline]] void define(const Instruction& instruction, unsigned result,
+                                     const Request& asked, Location at) {
     assignment->result_at[instruction.first_result + result] = at;
     const PartSpan& span = parts->results(instruction)[result];
     for (unsigned k = 0; k < span.count; ++k) {

@@ -59,10 +59,10 @@ bool DirectPlacer::place_ordinary(const Instruction& instruction) {
   }
   bool has_room = flag == kNone || !state.file(Bank::scalar).occupancy.busy()[ir::kScc.dword()];
   if (has_room && roaming != kNone) {
-    const Pending pending{&instruction, roaming, context_.request(instruction, roaming, 0), {}};
-    const Location at = preferred_place(pending, false);
+    const Request request = context_.request(instruction, roaming, 0);
+    const Location at = preferred_place(instruction, roaming, request, false);
     if ((has_room = static_cast<bool>(at))) {
-      context_.define(instruction, roaming, pending.request, at);
+      context_.define(instruction, roaming, request, at);
     }
   }
   if (!has_room) {
@@ -188,10 +188,9 @@ Location DirectPlacer::forced_place(const Pending& pending, unsigned form) const
              : context_.program->result_placement(*pending.instruction, form, pending.result).fixed;
 }
 
-inline Location DirectPlacer::preferred_place(const Pending& pending, bool picky) const {
+inline Location DirectPlacer::preferred_place(const Instruction& instruction, unsigned result,
+                                              const Request& request, bool picky) const {
   const Chooser& chooser = context_.chooser;
-  const Request& request = pending.request;
-  const Instruction& instruction = *pending.instruction;
   const Location wanted = chooser.wanted(request.value, request.offset);
   if (wanted && chooser.is_available(request, wanted)) {
     return wanted;
@@ -203,7 +202,7 @@ inline Location DirectPlacer::preferred_place(const Pending& pending, bool picky
   } else if (picky && chooser.in_group(request.value, request.offset)) {
     return {};
   }
-  const uint8_t accumulator = context_.program->results(instruction)[pending.result].prefer_operand;
+  const uint8_t accumulator = context_.program->results(instruction)[result].prefer_operand;
   if (accumulator != ir::kNoOperand &&
       context_.program->operands(instruction)[accumulator].bank == request.bank) {
     const Location at = context_.assignment->operand_at[instruction.first_operand + accumulator];
@@ -212,6 +211,11 @@ inline Location DirectPlacer::preferred_place(const Pending& pending, bool picky
     }
   }
   return chooser.find_gap(request);
+}
+
+bool DirectPlacer::reserve_preferred(Pending& pending, bool picky) {
+  return reserve(pending,
+                 preferred_place(*pending.instruction, pending.result, pending.request, picky));
 }
 
 bool DirectPlacer::place(const Instruction& instruction, Assignment::Choice choice, BankSet banks,
@@ -244,8 +248,7 @@ bool DirectPlacer::place(const Instruction& instruction, Assignment::Choice choi
                pending_,
                [&](Pending& pending) { return !is_due(pending) || reserve_bound(pending); }) &&
            std::ranges::all_of(pending_, [&](Pending& pending) {
-             return !is_due(pending) || pending.at ||
-                    reserve(pending, preferred_place(pending, picky));
+             return !is_due(pending) || pending.at || reserve_preferred(pending, picky);
            });
   };
 
@@ -267,9 +270,8 @@ bool DirectPlacer::reserve_over_sources() {
       reserve(pending, chooser.find_over_sources(pending.request, sources));
     }
   }
-  return std::ranges::all_of(pending_, [&](Pending& pending) {
-    return pending.at || reserve(pending, preferred_place(pending, false));
-  });
+  return std::ranges::all_of(
+      pending_, [&](Pending& pending) { return pending.at || reserve_preferred(pending, false); });
 }
 
 bool DirectPlacer::place_copy(const Instruction& instruction, BankSet banks) {

@@ -48,7 +48,9 @@ private:
   void release_dying(const Instruction& instruction, Assignment::Choice choice, BankSet banks);
   void add_pending(const Instruction& instruction, BankSet banks, unsigned form);
   [[nodiscard]] Location forced_place(const Pending& pending, unsigned form) const;
-  [[nodiscard]] Location preferred_place(const Pending& pending, bool picky) const;
+  [[nodiscard]] Location preferred_place(const Instruction& instruction, unsigned result,
+                                         const Request& request, bool picky) const;
+  bool reserve_preferred(Pending& pending, bool picky);
   [[nodiscard]] Location place_as_it_lies(const Operand& operand, const ir::Placement& placement,
                                           const PartSpan& span) const;
   bool reserve(Pending& pending, Location at);

@@ -76,29 +76,28 @@ void Emitter::note_use(Location at, unsigned size) {
   }
 }
 
-/// Without its constraints, which an output need not repeat.
-inline ir::Access Emitter::placed(const ir::Access& access, Location at) const {
-  return {.value = access.value,
-          .at = at ? at : relocated(access.at, program_->header, files_),
-          .bytes = access.bytes,
-          .bank = access.bank};
+/// Fills in a blank access, without the constraints, which an output need not repeat.
+inline void Emitter::place(ir::Access& blank, const ir::Access& access, Location at) const {
+  blank.value = access.value;
+  blank.at = at ? at : relocated(access.at, program_->header, files_);
+  blank.bytes = access.bytes;
+  blank.bank = access.bank;
 }
 
-inline Operand Emitter::placed_operand(const Operand& operand, Location at) const {
-  Operand added{placed(operand, at)};
-  if (!added.at) {
-    added.kind = operand.kind;
-    added.constant = operand.constant;
+inline void Emitter::place_operand(Operand& blank, const Operand& operand, Location at) const {
+  place(blank, operand, at);
+  if (!blank.at) {
+    blank.kind = operand.kind;
+    blank.constant = operand.constant;
   }
-  return added;
 }
 
 void Emitter::add_result(const Result& result, Location at) {
-  out_->add_result({placed(result, at)});
+  place(out_->add_result({}), result, at);
 }
 
 void Emitter::add_operand(const Operand& operand, Location at) {
-  out_->add_operand(placed_operand(operand, at));
+  place_operand(out_->add_operand({}), operand, at);
 }
 
 void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
@@ -208,32 +207,28 @@ void Emitter::emit_moves(uint32_t instruction) {
 inline void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
   const Assignment::Choice choice = assignment_->choices[program_->index_of(instruction)];
   ++out_->blocks.back().instruction_count;
-  out_->instructions.push_back({.id = instruction.id,
-                                .name = instruction.name,
-                                .first_result = static_cast<uint32_t>(out_->all_results.size()),
-                                .first_operand = static_cast<uint32_t>(out_->all_operands.size()),
-                                .operand_count = instruction.operand_count,
-                                .result_count = instruction.result_count,
-                                .opcode = instruction.opcode,
-                                .chosen_form = choice.form,
-                                .byte_offset = instruction.byte_offset});
+  Instruction& added = out_->instructions.emplace_back();
+  added.id = instruction.id;
+  added.name = instruction.name;
+  added.first_result = static_cast<uint32_t>(out_->all_results.size());
+  added.first_operand = static_cast<uint32_t>(out_->all_operands.size());
+  added.operand_count = instruction.operand_count;
+  added.result_count = instruction.result_count;
+  added.opcode = instruction.opcode;
+  added.chosen_form = choice.form;
+  added.byte_offset = instruction.byte_offset;
   const Location* at =
       instruction.opcode == Opcode::jump
           ? &assignment_->blocks[(*program_)[block].linear.blocks[0].index].jump_scratch
           : assignment_->result_at.data() + instruction.first_result;
   for (const Result& result : program_->results(instruction)) {
-    out_->all_results.push_back({placed(result, *at++)});
+    place(out_->all_results.emplace_back(), result, *at++);
   }
   at = assignment_->operand_at.data() + instruction.first_operand;
   const auto operands = program_->operands(instruction);
   for (unsigned i = 0; i < operands.size(); ++i) {
-    out_->all_operands.push_back(placed_operand(operands[i], at[i]));
-  }
-  if (choice.commuted) {
-    for (const unsigned i : {instruction.commute_a, instruction.commute_b}) {
-      out_->operands(out_->instructions.back())[i] =
-          placed_operand(operands[operand_at_position(instruction, choice, i)], at[i]);
-    }
+    place_operand(out_->all_operands.emplace_back(),
+                  operands[operand_at_position(instruction, choice, i)], at[i]);
   }
 }
 

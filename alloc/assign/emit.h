@@ -21,8 +21,8 @@ private:
   void emit_plain(BlockId block, const Instruction& instruction);
   [[nodiscard]] bool is_intact(const Instruction& instruction) const;
   void emit_in_pieces(const Instruction& instruction);
-  [[nodiscard]] ir::Access placed(const ir::Access& access, Location at) const;
-  [[nodiscard]] Operand placed_operand(const Operand& operand, Location at) const;
+  void place(ir::Access& blank, const ir::Access& access, Location at) const;
+  void place_operand(Operand& blank, const Operand& operand, Location at) const;
   void add_result(const Result& result, Location at);
   void add_operand(const Operand& operand, Location at);
   void note_use(Location at, unsigned size);

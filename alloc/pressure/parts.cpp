@@ -16,21 +16,26 @@ inline void Parts::cut_around(const Program& program, const ir::Access& access) 
   }
 }
 
-inline PartSpan Parts::span_of(const ir::Access& access) const {
+/// `span` starts out empty.
+inline void Parts::find_span(const ir::Access& access, PartSpan& span) const {
   if (!access.value) {
-    return {};
+    return;
   }
   const Cut& cut = cuts_[access.value.index];
   if (cut.starts == 1) {
-    return {cut.first_part, 0, 1, access.bytes.offset};
+    span.first = cut.first_part;
+    span.count = 1;
+    span.skip = access.bytes.offset;
+    return;
   }
   const auto parts_before = [&](unsigned dword) {
     return static_cast<unsigned>(std::popcount(cut.starts & low_bits(dword)));
   };
   const unsigned first = parts_before(access.bytes.offset / kDwordBytes);
   const unsigned end = parts_before(dwords_for(access.bytes.end()));
-  return {cut.first_part + first, 0, static_cast<uint8_t>(end - first),
-          static_cast<uint8_t>(access.bytes.offset % kDwordBytes)};
+  span.first = cut.first_part + first;
+  span.count = static_cast<uint8_t>(end - first);
+  span.skip = access.bytes.offset % kDwordBytes;
 }
 
 void Parts::compute(const Program& program) {
@@ -66,11 +71,16 @@ void Parts::compute(const Program& program) {
   }
   cuts_.back().first_part = size();
 
-  const auto span = [this](const ir::Access& access) { return span_of(access); };
-  operand_spans_.resize(program.all_operands.size());
-  std::ranges::transform(program.all_operands, operand_spans_.begin(), span);
-  result_spans_.resize(program.all_results.size());
-  std::ranges::transform(program.all_results, result_spans_.begin(), span);
+  const auto find_spans = [this](const auto& accesses, std::vector<PartSpan>& spans) {
+    spans.resize(accesses.size());
+    PartSpan* span = spans.data();
+    for (const ir::Access& access : accesses) {
+      *span = {};
+      find_span(access, *span++);
+    }
+  };
+  find_spans(program.all_operands, operand_spans_);
+  find_spans(program.all_results, result_spans_);
 }
 
 } // namespace regproof::alloc

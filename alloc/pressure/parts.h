@@ -94,7 +94,7 @@ private:
   };
 
   void cut_around(const Program& program, const ir::Access& access);
-  [[nodiscard]] PartSpan span_of(const ir::Access& access) const;
+  void find_span(const ir::Access& access, PartSpan& span) const;
 
   std::vector<Part> parts_;
   std::vector<Cut> cuts_; ///< One for each value, and one more to end the last.

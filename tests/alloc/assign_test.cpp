@@ -87,6 +87,44 @@ TEST(Assign, EvictsTheCheapestWindowForAVector) {
   EXPECT_EQ(run.took("compaction"), 0);
 }
 
+TEST(Assign, EvictsOneValueToBuildAVectorOverThreeSources) {
+  const Allocation run(R"(target gfx9
+    bb0:
+      %0:v1{fixed=v0}, %1:v1{fixed=v1}, %2:v1{fixed=v2}, %3:v1{fixed=v3} = start
+      %4:v4 = create %0, %1, %2, 0:v1
+      store %4, %3
+      exit)");
+  EXPECT_EQ(run.took("eviction"), 1);
+  EXPECT_EQ(run.moves(), 1);
+}
+
+TEST(Assign, LeavesHolesThatVectorsCanUse) {
+  const Allocation run(R"(target gfx9
+    limit vgprs=12
+    bb0:
+      %0:v1 = load
+      %1:v4 = load
+      %2:v1 = load
+      %3:v4 = load
+      use %0, %2
+      %4:v4 = load
+      store %1, %3, %4
+      exit)");
+  EXPECT_EQ(run.moves(), 0);
+}
+
+TEST(Assign, KeepsVccClearForTheValueThatMustHaveIt) {
+  const Allocation run(R"(target gfx9
+    bb0:
+      %0:s2{prefer=vcc} = v_cmp
+      %1:s2{prefer=vcc} = v_cmp
+      v_cndmask %1{fixed=vcc}
+      use %0
+      exit)");
+  EXPECT_EQ(run.moves(), 0);
+  EXPECT_EQ(run.counts.vcc_met, 1);
+}
+
 TEST(Assign, PacksNarrowValuesWhereTheirWritersAllow) {
   const auto with_writes = [](const std::string& writes) {
     return Allocation("target gfx10\nlimit vgprs=1\noptions no-spill\nbb0:\n%0:v2b = load\n"
@@ -169,13 +207,18 @@ TEST(Assign, ClearsTheLinearRegionBeforeLanesFallAsleep) {
       lanes_end
       %2:s2, %3:bool{fixed=scc}, exec = mask_save %1, exec
       branch exec
-    bb1 -> bb2 logical bb3:
+    bb1 -> bb2 logical bb5:
       %4:lv1 = reduce
       use %4
       jump
-    bb2 -> bb3 logical none:
+    bb2 -> bb3, bb4 logical none:
+      exec, %5:bool{fixed=scc} = mask_andn2 %2, exec
+      branch exec
+    bb3 -> bb4 logical bb5:
       jump
-    bb3:
+    bb4 -> bb5 logical none:
+      jump
+    bb5:
       exec = copy %2
       lanes_begin
       store %0
