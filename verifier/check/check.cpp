@@ -67,6 +67,18 @@ struct Checker::Parts {
     blame_output(finding, pairing.output(), reading.instruction);
     return finding;
   }
+
+  Findings judge(const ir::Program& valid_input, const ir::Program& output, Places places) {
+    Findings findings = as_findings(pairing.run(valid_input, output));
+    if (!findings.empty()) {
+      return findings;
+    }
+    check_placement(pairing, places, footprint, findings);
+    if (auto finding = footprint.meaningful ? follow_bytes() : std::nullopt) {
+      findings.push_back(std::move(*finding));
+    }
+    return findings;
+  }
 };
 
 Checker::Checker() : parts_(std::make_unique<Parts>()) {}
@@ -84,15 +96,11 @@ Findings Checker::check(const ir::Program& input, const ir::Program& output) {
 }
 
 Findings Checker::check_output(const ir::Program& valid_input, const ir::Program& output) {
-  Findings findings = as_findings(parts_->pairing.run(valid_input, output));
-  if (!findings.empty()) {
-    return findings;
-  }
-  check_placement(parts_->pairing, parts_->footprint, findings);
-  if (auto finding = parts_->footprint.meaningful ? parts_->follow_bytes() : std::nullopt) {
-    findings.push_back(std::move(*finding));
-  }
-  return findings;
+  return parts_->judge(valid_input, output, Places::once_assigned);
+}
+
+Findings Checker::check_partly_assigned(const ir::Program& valid_input, const ir::Program& output) {
+  return parts_->judge(valid_input, output, Places::wherever_given);
 }
 
 Findings Checker::check_copy(const ir::Target& target, const ir::ParallelCopy& copy,

@@ -31,6 +31,11 @@ public:
   /// Like `check`, for an input that has passed `check_input`.
   [[nodiscard]] Findings check_output(const ir::Program& valid_input, const ir::Program& output);
 
+  /// Like `check_output`, for an allocator that assigns one file after another. In a rewritten
+  /// program, whatever has a location must keep its constraints, and an AGPR may stand for a VGPR.
+  [[nodiscard]] Findings check_partly_assigned(const ir::Program& valid_input,
+                                               const ir::Program& output);
+
   /// Whether `sequence` can be encoded, performs `copy` and leaves all else alone.
   [[nodiscard]] Findings check_copy(const ir::Target& target, const ir::ParallelCopy& copy,
                                     std::span<const ir::MachineInstruction> sequence);

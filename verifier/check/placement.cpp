@@ -31,11 +31,12 @@ struct Subject {
 
 class PlacementCheck {
 public:
-  PlacementCheck(const Pairing& pairing, Footprint& footprint, Findings& findings)
+  PlacementCheck(const Pairing& pairing, Places places, Footprint& footprint, Findings& findings)
       : pairing_(pairing), input_(pairing.input()), output_(pairing.output()),
         target_(input_.header.target), footprint_(footprint), findings_(findings),
         placed_(output_.header.stage >= ir::Stage::assigned),
-        limits_(placed_ ? input_.header.limits() : target_.max_registers()),
+        partly_placed_(!placed_ && places == Places::wherever_given),
+        limits_(placed_ || partly_placed_ ? input_.header.limits() : target_.max_registers()),
         usage_(placed_ ? *output_.header.usage : ir::Usage{limits_, UINT32_MAX, {}}),
         usable_{std::min(limits_.vgprs, usage_.registers.vgprs),
                 std::min(limits_.sgprs, usage_.registers.sgprs)} {
@@ -299,7 +300,7 @@ private:
     const Space space = subject.at().space();
     const unsigned alignment = target_.alignment(bank, subject.access.size());
     if ((subject.at().dword() & (alignment - 1)) != 0 &&
-        (space == Space::sgpr || space == Space::vgpr)) {
+        (space == Space::sgpr || space == Space::vgpr || space == Space::agpr)) {
       clash(Rule::constraint, "alignment", subject, "must start at a multiple of", alignment);
     }
   }
@@ -351,13 +352,14 @@ private:
                                          const ir::Placement& placement, bool boolean) {
     const Location at = subject.at();
     footprint_.linear |= model.bank == Bank::linear;
-    if (at ? at.space() != (model.bank == Bank::scalar ? Space::sgpr : Space::vgpr)
+    const Space vectors = partly_placed_ && at.space() == Space::agpr ? Space::agpr : Space::vgpr;
+    if (at ? at.space() != (model.bank == Bank::scalar ? Space::sgpr : vectors)
            : subject.access.bank != model.bank) {
       wrong_bank(subject, model.bank);
       return;
     }
     check_bounds(subject);
-    if (!placed_) {
+    if (!placed_ && !partly_placed_) {
       // A register that the input itself names is no constraint, but part of what it means.
       check_fixed(subject, model.at);
       return;
@@ -459,7 +461,7 @@ private:
       const Subject subject{results_[i], true, i};
       check_place(subject, wanted, input_.result_placement(model, form, i),
                   wanted.value && input_[wanted.value].boolean);
-      if (placed_) {
+      if (placed_ || (partly_placed_ && subject.at())) {
         check_frame(subject);
         check_overlaps(model, form, i, any_late);
       }
@@ -472,7 +474,8 @@ private:
   ir::Target target_;
   Footprint& footprint_;
   Findings& findings_;
-  bool placed_; ///< Whether constraints on places are judged.
+  bool placed_;        ///< Whether constraints on places are judged.
+  bool partly_placed_; ///< Likewise, though some values are still virtual registers.
   ir::RegisterCounts limits_;
   ir::Usage usage_;
   ir::RegisterCounts usable_;
@@ -485,9 +488,10 @@ private:
 
 } // namespace
 
-void check_placement(const Pairing& pairing, Footprint& footprint, Findings& findings) {
+void check_placement(const Pairing& pairing, Places places, Footprint& footprint,
+                     Findings& findings) {
   footprint = {};
-  PlacementCheck(pairing, footprint, findings).run();
+  PlacementCheck(pairing, places, footprint, findings).run();
 }
 
 } // namespace regproof::verifier::checking

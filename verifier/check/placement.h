@@ -12,9 +12,13 @@ struct Footprint {
   bool meaningful = true;
 };
 
+/// When the constraints on places are judged.
+enum class Places : uint8_t { once_assigned, wherever_given };
+
 /// The rules that look at one instruction at a time: `constraint`, `subdword`, and the encodings of
 /// `copy`. Adds the first finding of each signature, up to a handful.
-void check_placement(const Pairing& pairing, Footprint& footprint, Findings& findings);
+void check_placement(const Pairing& pairing, Places places, Footprint& footprint,
+                     Findings& findings);
 
 /// Whether a dword of the SGPR space is part of vcc, m0, exec or scc.
 constexpr bool is_named_register(ir::Location at) {
