@@ -1,0 +1,1 @@
+regproof_layer(llvm FOLDERS . LAYERS mir campaign UNGUIDED)

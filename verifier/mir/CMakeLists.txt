@@ -1,0 +1,1 @@
+regproof_layer(mir FOLDERS . LAYERS ir check UNGUIDED)

@@ -1,0 +1,131 @@
+#pragma once
+
+#include "alloc/ir/program.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// The subset of LLVM's AMDGPU machine IR that `docs/llvm.md` lists, as plain data.
+namespace regproof::verifier::mir {
+
+/// What an opcode does. Many opcodes share a meaning.
+enum class Meaning : uint8_t {
+  opaque, ///< `S_NOP TAG`, with implicit operands.
+  phi,
+  move, ///< `COPY`, and moves of a register or a constant.
+  sequence,
+  insert,
+  extract,
+  implicit_def,
+  kill,
+  multiply_add,
+
+  jump,
+  branch_if_set,
+  branch_if_clear,
+  end,
+
+  // Only an allocator makes these.
+  save,
+  restore,
+  save_to_lane,
+  restore_from_lane,
+  enter_whole_wave,
+  bundle,
+};
+
+constexpr bool is_terminator(Meaning meaning) {
+  return meaning >= Meaning::jump && meaning <= Meaning::end;
+}
+
+struct VirtualRegister {
+  std::string name; ///< Without the `%`.
+  std::string class_name;
+  ir::Bank bank = ir::Bank::vector;
+  unsigned size = 0; ///< In bytes; 0 until the class is known.
+};
+
+struct Operand {
+  enum class Kind : uint8_t {
+    virtual_register,
+    physical_register,
+    mode,           ///< `$mode`
+    frame_register, ///< A placeholder such as `$sp_reg`, which only spill code names.
+    immediate,
+    block,
+    subregister, ///< `%subreg.sub1`
+    stack_slot,
+  };
+
+  Kind kind = Kind::immediate;
+  bool def = false;
+  bool implicit = false;
+  bool undef = false;
+  bool early_clobber = false;
+  uint8_t tied_def = ir::kNoOperand; ///< On a use: the position of its def among all operands.
+  /// The part of a virtual register, or what a sub-register index selects. For a physical
+  /// register the offset is 0.
+  ir::ByteRange bytes;
+  uint32_t index = 0; ///< Into the function's registers or blocks, or the number of a slot.
+  ir::Location at;
+  int64_t immediate = 0;
+
+  [[nodiscard]] bool is_virtual() const { return kind == Kind::virtual_register; }
+  [[nodiscard]] bool is_physical() const { return kind == Kind::physical_register; }
+  [[nodiscard]] bool is_register() const { return is_virtual() || is_physical(); }
+  /// Exec and the mode are the same throughout uniform code, so reading them says nothing.
+  [[nodiscard]] bool is_ambient() const {
+    return !def && implicit && (kind == Kind::mode || (is_physical() && is_exec(at)));
+  }
+};
+
+struct Instruction {
+  std::string opcode;
+  Meaning meaning = Meaning::opaque;
+  /// In LLVM's order: explicit defs, explicit uses, then the implicit operands.
+  std::vector<Operand> operands;
+  bool bundled = false; ///< It runs together with the instruction before it.
+  ir::SourcePosition position;
+};
+
+struct Block {
+  uint32_t number = 0;
+  std::vector<Operand> live_ins;
+  /// As the text lists them, if it does. The terminators decide where control goes.
+  std::optional<std::vector<uint32_t>> listed_successors;
+  std::vector<Instruction> instructions;
+  ir::SourcePosition position;
+};
+
+struct Function {
+  std::string name;
+  std::optional<unsigned> vgpr_cap; ///< `amdgpu-num-vgpr`
+  std::optional<unsigned> sgpr_cap; ///< `amdgpu-num-sgpr`, which counts reserved registers too.
+  std::vector<VirtualRegister> registers;
+  std::vector<Block> blocks; ///< In layout order, which decides where a block falls through to.
+
+  /// Throws `std::invalid_argument` for a class outside the subset.
+  uint32_t add_register(std::string_view class_name);
+  [[nodiscard]] Operand use(uint32_t virtual_register) const;
+  [[nodiscard]] Operand def(uint32_t virtual_register) const;
+
+  [[nodiscard]] ir::Bank bank_of(const Operand& operand) const {
+    return operand.is_virtual() ? registers[operand.index].bank : natural_bank(operand.at);
+  }
+  /// Whether the operand is a sub-register of a virtual register.
+  [[nodiscard]] bool is_part(const Operand& operand) const {
+    return operand.is_virtual() && operand.bytes.size != registers[operand.index].size;
+  }
+  [[nodiscard]] size_t instruction_count() const;
+};
+
+/// Throws `std::invalid_argument` for an opcode outside the subset.
+Instruction make_instruction(std::string_view opcode, std::vector<Operand> operands);
+Operand immediate_operand(int64_t value);
+Operand block_operand(uint32_t block);
+Operand subregister_operand(ir::ByteRange bytes);
+Operand physical_operand(ir::Location at, unsigned size);
+Operand as_implicit(Operand operand);
+
+} // namespace regproof::verifier::mir
