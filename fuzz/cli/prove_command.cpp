@@ -19,9 +19,15 @@ struct ProveOptions {
   std::optional<std::string> table;
   fuzz::CopyRequest request;
   fuzz::SweepSelection selection;
-  fuzz::ProofSettings settings;
+  unsigned jobs = 1;
+  std::optional<unsigned> limit;
   fuzz::MachineChoice machine;
   std::optional<size_t> shader;
+
+  /// Each row of a table was chosen, so it is worth a longer wait than one case among thousands.
+  [[nodiscard]] fuzz::ProofSettings settings() const {
+    return {limit.value_or(verifier::kDefaultResourceLimit * (table ? 10 : 1)), jobs};
+  }
 };
 
 Json proof_json(const fuzz::ProofResult& result) {
@@ -119,7 +125,7 @@ Exit prove_sweep(const ProveOptions& options, Results& results) {
   results.print(fmt::format("set: {}; {} {}, and as scratch their dead bytes{}\n", sweep.set.name(),
                             sweep.registers, sweep.file == ir::Space::vgpr ? "VGPRs" : "SGPRs",
                             sweep.file == ir::Space::vgpr ? "" : " and scc"));
-  return report_proofs(judge_with_progress(batch, options.settings), "", ProofDetail::exceptions,
+  return report_proofs(judge_with_progress(batch, options.settings()), "", ProofDetail::exceptions,
                        results);
 }
 
@@ -148,7 +154,7 @@ Exit prove_program(const ProveOptions& options, Results& results) {
   }
   std::vector<fuzz::ProofResult> proofs = judge_with_progress(
       fuzz::batch_of(fuzz::program_tasks(input, pipeline.allocator().assigned())),
-      options.settings);
+      options.settings());
   const size_t large = std::erase_if(proofs, [](const fuzz::ProofResult& result) {
     return result.judgement.correct && result.correctness_only;
   });
@@ -166,7 +172,7 @@ Exit run_prove(const ProveOptions& options, Results& results) {
   }
   if (options.table) {
     const fuzz::ProofBatch batch = fuzz::batch_of(fuzz::load_table(*options.table));
-    return report_proofs(judge_with_progress(batch, options.settings), *options.table,
+    return report_proofs(judge_with_progress(batch, options.settings()), *options.table,
                          ProofDetail::line_per_case, results);
   }
   if (options.words.empty()) {
@@ -182,7 +188,7 @@ Exit run_prove(const ProveOptions& options, Results& results) {
   fuzz::CopyRequest request = options.request;
   request.copy = CLI::detail::join(options.words, " ");
   const fuzz::ProofBatch batch = fuzz::batch_of({typed_task(request, options.machine)});
-  return report_proofs(judge_all(batch, options.settings), "", ProofDetail::every_case, results);
+  return report_proofs(judge_all(batch, options.settings()), "", ProofDetail::every_case, results);
 }
 
 void read_sweep_slice(const std::string& text, fuzz::SweepSelection& selection) {
@@ -248,13 +254,13 @@ void add_prove_command(Commands& commands) {
           ->excludes(subject)
           ->excludes(sweep);
 
-  app.add_option("--jobs", options.settings.jobs, "Threads")
+  app.add_option("--jobs", options.jobs, "Threads")
       ->check(CLI::Range(1U, 256U))
       ->capture_default_str();
-  app.add_option("--limit", options.settings.resource_limit,
-                 "Z3's resource limit for each length, in its own units of work")
-      ->check(CLI::Range(1U, UINT32_MAX))
-      ->capture_default_str();
+  app.add_option("--limit", options.limit,
+                 "Z3's resource limit for each length, in its own units of work; by default "
+                 "10000000, which is a few seconds, and ten times that for --table")
+      ->check(CLI::Range(1U, UINT32_MAX));
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
   for (const char* name : {"--target", "--wave", "--vgprs", "--sgprs"}) {

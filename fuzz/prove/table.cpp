@@ -80,6 +80,7 @@ std::optional<Layout> find_layout(std::string_view line, uint32_t number) {
 unsigned read_count(const Field& field, unsigned most, std::string_view what) {
   Scanner in = field.scanner();
   const unsigned count = in.index(most + 1, what);
+  in.accept(".0"); // As a data frame writes it.
   if (count == 0 || !in.at_end()) {
     throw InputError(field.where, fmt::format("expected {} from 1 to {}", what, most));
   }

@@ -3,6 +3,7 @@
 #include "alloc/ir/text.h"
 #include "alloc/lower/lower.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 namespace regproof::alloc::test {
@@ -169,6 +170,27 @@ TEST_F(Programs, KeepWhatALoopCarriesAround) {
               testing::HasSubstr("v_xor"));
 }
 
+/// Each trip round the loop shifts v1..v100 down by one. Nothing reads what v101 takes from v102.
+std::string shift_register(unsigned body) {
+  std::string text = "bb0 -> bb1:\n jump\nbb1 -> bb2, bb3:\n";
+  for (unsigned i = 0; i < 100; ++i) {
+    text += fmt::format("v{0} = phi bb0: v{0}, bb2: v{1}\n", i, i + 1);
+  }
+  text += "use v0\n branch s0\nbb2 -> bb1:\n v101 = copy v102\n";
+  for (unsigned i = 0; i < body; ++i) {
+    text += "v103 = step v103\n";
+  }
+  return text + "jump\nbb3:\n exit";
+}
+
+TEST_F(Programs, KeepEveryMoveOfAShiftRegisterHoweverLongTheLoop) {
+  for (const unsigned body : {1U, 1000U}) {
+    lower("target gfx9\nuses vgprs=104 sgprs=1", shift_register(body));
+    EXPECT_EQ(std::ranges::count(lowered.instructions, ir::Opcode::v_mov, &ir::Instruction::opcode),
+              100);
+  }
+}
+
 const std::string kDivergentArms = R"(
     bb1 -> bb2 logical bb3:
       )" + kSwap + R"(
@@ -254,7 +276,7 @@ TEST_F(Programs, ReportACopyThatHasNoSequenceAndCarryOn) {
 }
 
 TEST_F(Programs, SayWhenADeadVgprWouldHelp) {
-  const std::string doubling = "bb0:\n #0 v0.h0 = def\n v0.h1 = copy v0.h0\n #1 exit v0";
+  const std::string doubling = "bb0:\n #0 v0.h0 = def\n v0.h1 = copy v0.h0\n #1 use v0\n #2 exit";
   EXPECT_THROW(lower("target gfx7\nlimit vgprs=1\nuses vgprs=1 sgprs=0", doubling), NoScratchVgpr);
   lower("target gfx7\nlimit vgprs=2\nuses vgprs=1 sgprs=0", doubling);
   EXPECT_EQ(lowered.header.usage->registers.vgprs, 2U);

@@ -22,6 +22,7 @@ TEST(TypedCopy, TakesAnyCaseAndSpacing) {
   }
   EXPECT_EQ(retyped("v0.l=v1.H, v0.h1=s2.lo, v1.b1+3=v2.b0+3"),
             "v0.h0=v1.h1, v0.h1=s2.h0, v1.b1+3=v2.b0+3");
+  EXPECT_EQ(retyped("v[8][16:32]=v[2-3][32:48]"), "v8.h1=v3.h0");
   EXPECT_EQ(retyped("v0..v3=v[4-7], vcc=s[2:3], lv8=lv9"), "v[0:3]=v[4:7], vcc=s[2:3], lv8=lv9");
   EXPECT_EQ(retyped("v0.l=-1, v1=1.0, m0=0X10, scc=1, v2.b0=255"),
             "v0.h0=0xffff, v1=0x3f800000, m0=0x10, scc=0x1, v2.b0=0xff");
@@ -39,6 +40,8 @@ TEST(TypedCopy, NamesThePlaceAndTheCause) {
       {"s104=s0", "s104 is beyond"},
       {"v[3:1]=v0", "ends before it starts"},
       {"v0.b4=v0.b0", "a byte number below 4"},
+      {"v0[4:12]=v1.b0", "copy:1:3: expected whole bytes"},
+      {"v0[16:48]=v1", "expected whole bytes"},
       {"v[0:63]=v[64:127]", "at most 32 registers"},
       {"s0=v0", "cannot be copied to an SGPR"},
       {"s0.l=s1.l", "whole registers"},
