@@ -15,6 +15,9 @@
 namespace regproof::alloc {
 namespace {
 
+/// After a larger program, the caller has more use for the passes' memory than the next one has.
+constexpr size_t kMostInstructionsWorthReuse = 50'000;
+
 /// Adds the time of its scope to one of the timings.
 class Stopwatch {
 public:
@@ -72,6 +75,7 @@ struct Allocator::Passes {
   std::optional<Failure> with_spilling(const Program& program, Failure failure);
   std::optional<Failure> spill_and_assign(bool scalars, bool vectors);
   Outcome refuse(const Program& input, Failure failure);
+  std::unique_ptr<Passes> without_working_memory();
   void observe(std::string_view stage, const Program& program) const {
     if (observer != nullptr && *observer) {
       (*observer)(stage, program);
@@ -97,7 +101,7 @@ struct Allocator::Passes {
 
   const StageObserver* observer = nullptr;
   unsigned spare_vgprs = 0;
-  bool was_lowered = false;
+  std::vector<PathCount> lowering_paths{lowering.counts().begin(), lowering.counts().end()};
   Timings timings;
   PathCounters paths;
 };
@@ -105,7 +109,9 @@ struct Allocator::Passes {
 void Allocator::Passes::start(const StageObserver& stages) {
   observer = &stages;
   spare_vgprs = 0;
-  was_lowered = false;
+  for (PathCount& path : lowering_paths) {
+    path.count = 0;
+  }
   timings = {};
   paths = {};
   assigned.clear();
@@ -172,8 +178,8 @@ std::optional<Failure> Allocator::Passes::assign_and_lower(Files files) {
     observe("assign", assigned);
     try {
       const Stopwatch watch(timings.lower);
-      was_lowered = true;
       lowering.lower(assigned, lowered);
+      std::ranges::copy(lowering.counts(), lowering_paths.begin());
       break;
     } catch (const NoScratchVgpr&) {
       // Most copies on gfx7 manage without, so the register is set aside only once one does not.
@@ -317,6 +323,16 @@ Outcome Allocator::Passes::allocate(const Program& input) {
   return failure ? refuse(input, *failure) : Outcome{};
 }
 
+std::unique_ptr<Allocator::Passes> Allocator::Passes::without_working_memory() {
+  auto kept = std::make_unique<Passes>();
+  kept->assigned = std::move(assigned);
+  kept->lowered = std::move(lowered);
+  kept->timings = timings;
+  kept->paths = paths;
+  kept->lowering_paths = lowering_paths;
+  return kept;
+}
+
 Allocator::Allocator() : passes_(std::make_unique<Passes>()) {}
 Allocator::~Allocator() = default;
 Allocator::Allocator(Allocator&&) noexcept = default;
@@ -348,6 +364,9 @@ Outcome Allocator::allocate_valid(const Program& valid_input, const StageObserve
   if (!outcome) {
     passes.assigned.clear();
     passes.lowered.clear();
+  }
+  if (valid_input.instructions.size() > kMostInstructionsWorthReuse) {
+    passes_ = passes.without_working_memory();
   }
   return outcome;
 }
@@ -382,9 +401,7 @@ std::vector<PathCount> Allocator::path_counts() const {
   for (size_t path = 0; path < kPathNames.size(); ++path) {
     counts.push_back({kPathNames[path], passes_->paths.counts[path]});
   }
-  for (const PathCount& count : passes_->lowering.counts()) {
-    counts.push_back({count.name, passes_->was_lowered ? count.count : 0});
-  }
+  counts.insert(counts.end(), passes_->lowering_paths.begin(), passes_->lowering_paths.end());
   return counts;
 }
 

@@ -11,6 +11,8 @@ namespace {
 /// Sets are compared pair by pair, so this keeps the cost of one join constant. A longer web of
 /// phis becomes several groups, which the assigner lines up by their operands.
 constexpr uint32_t kMaxTenancies = 512;
+/// A value that lives no longer than this joins even a full set, unchecked.
+constexpr uint32_t kBriefTime = read_time(32);
 constexpr int kMaxGroupBytes = ir::kMaxValueBytes;
 
 /// Among moves that run equally often, those that are hardest to avoid by luck come first.
@@ -251,10 +253,15 @@ bool Joins::pins_agree(const Node& kept, const Node& moved, int shift) {
 bool Joins::may_join(const Node& kept, const Node& moved, int shift) const {
   const int first = std::min(kept.first_byte, moved.first_byte + shift);
   const int end = std::max(kept.end_byte, moved.end_byte + shift);
-  if (end - first > kMaxGroupBytes || kept.tenancy_count + moved.tenancy_count > kMaxTenancies ||
+  if (end - first > kMaxGroupBytes ||
       positive_remainder(kept.residue + shift - moved.residue,
                          std::min(kept.modulus, moved.modulus)) != 0) {
     return false;
+  }
+  if (kept.tenancy_count + moved.tenancy_count > kMaxTenancies) {
+    // Such as the operand of a very wide phi. If it does meet a member, it goes elsewhere.
+    const TimeSpan time = tenancies_[moved.tenancies].time;
+    return moved.tenancy_count == 1 && time.end - time.start <= kBriefTime;
   }
   for (uint32_t m = moved.tenancies; m != 0; m = tenancies_[m].next) {
     const Tenancy& mover = tenancies_[m];
