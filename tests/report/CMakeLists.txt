@@ -1,0 +1,2 @@
+regproof_tests(report regproof_report)
+add_dependencies(report_tests regproof)
