@@ -1,1 +1,1 @@
-regproof_layer(generate FOLDERS . LAYERS ir check UNGUIDED)
+regproof_layer(generate FOLDERS . LAYERS alloc check UNGUIDED)
