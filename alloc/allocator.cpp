@@ -398,6 +398,7 @@ const Timings& Allocator::timings() const {
 
 std::vector<PathCount> Allocator::path_counts() const {
   std::vector<PathCount> counts;
+  counts.reserve(kPathNames.size() + passes_->lowering_paths.size());
   for (size_t path = 0; path < kPathNames.size(); ++path) {
     counts.push_back({kPathNames[path], passes_->paths.counts[path]});
   }

@@ -65,7 +65,10 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Joins& joi
         state.at_vector_copies = context_.state.take_snapshot(Graph::linear);
         copies_ahead = false;
       }
-      if (bank || (bank = assign(instruction))) {
+      if (!bank) {
+        bank = assign(instruction);
+      }
+      if (bank) {
         return Shortage{*bank, index};
       }
       ++context_.step;

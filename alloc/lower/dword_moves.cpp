@@ -344,7 +344,7 @@ void DwordMoves::improve(size_t first) {
   }
   std::array<Location, SmallCopy::kMaxRegisters> names;
   const auto number_of = [&names](Location reg) {
-    for (uint8_t even = 0; even < names.size(); even += 2) {
+    for (uint8_t even = 0; even < uint8_t{SmallCopy::kMaxRegisters}; even += 2) {
       if (!names[even]) {
         names[even] = even_of(reg);
         names[even + 1U] = even_of(reg) + kDwordBytes;

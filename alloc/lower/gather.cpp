@@ -266,7 +266,7 @@ bool Gather::swap_at_once() {
     for (Cell cell = 0; cell < bytes_.size(); cell += size) {
       if (moves_whole(cell, size) &&
           can_swap(bytes_[cell].at, bytes_[bytes_[cell].source].at, size, repertoire_) &&
-          swap(cell, size)) {
+          exchange(cell, size)) {
         return true;
       }
     }
@@ -275,7 +275,7 @@ bool Gather::swap_at_once() {
 }
 
 /// Settles a piece that moves whole by exchanging it with its source.
-bool Gather::swap(Cell first, unsigned size) {
+bool Gather::exchange(Cell first, unsigned size) {
   const Cell other = bytes_[first].source;
   const bool displaces_settled =
       std::ranges::any_of(std::span(bytes_).subspan(other, size),
@@ -356,7 +356,7 @@ bool Gather::break_cycle() {
   for (unsigned size = kDwordBytes; size >= repertoire_.unit; size /= 2) {
     for (Cell cell = 0; cell < bytes_.size(); cell += size) {
       if (moves_whole(cell, size)) {
-        if (park(cell, size) || swap(cell, size)) {
+        if (park(cell, size) || exchange(cell, size)) {
           return true;
         }
         break;

@@ -57,7 +57,7 @@ private:
   bool advance_any();
   bool read_copies_instead();
   bool swap_at_once();
-  bool swap(Cell first, unsigned size);
+  bool exchange(Cell first, unsigned size);
   bool park(Cell first, unsigned size);
   bool park_register();
   bool break_cycle();

@@ -51,7 +51,8 @@ void Liveness::report_copies(const ir::Program& program, unsigned vgprs, CopySin
     settle(first, end - 1);
     sink_ = &sink;
     while (end != first) {
-      if (flags_[--end - first].has_copies) {
+      --end;
+      if (flags_[end - first].has_copies) {
         walk(BlockId(end));
       }
     }

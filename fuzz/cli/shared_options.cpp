@@ -63,6 +63,7 @@ CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Se
 void add_feature_options(CLI::App& app, fuzz::Policy& policy) {
   const auto add = [&](const std::string& flag, fuzz::Switch setting, const std::string& text) {
     std::vector<std::string_view> names;
+    names.reserve(fuzz::kFeatures.size());
     for (const fuzz::FeatureInfo& info : fuzz::kFeatures) {
       names.push_back(info.name);
     }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs .clusterfuzzlite/build.sh under the variables of its container, then each binary as the
-# service would. CXXFLAGS, if set, is added to the service's flags.
+# service would. CXXFLAGS is added to the flags of the service, and WORK keeps the build.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -10,7 +10,7 @@ need zip unzip
 mkdir out
 CXXFLAGS="-O1 -fno-omit-frame-pointer -gline-tables-only -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
 -fsanitize=address -fsanitize-address-use-after-scope -fsanitize=fuzzer-no-link ${CXXFLAGS:-}" \
-  LIB_FUZZING_ENGINE=-fsanitize=fuzzer OUT=$work/out WORK=$work/scratch \
+  LIB_FUZZING_ENGINE=-fsanitize=fuzzer OUT=$work/out WORK=${WORK:-$work/scratch} \
   env --chdir="$sources" bash -eu .clusterfuzzlite/build.sh
 
 [[ -s out/regproof-fuzz-parsers.dict ]] || fail "no dictionary"

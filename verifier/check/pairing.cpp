@@ -47,7 +47,8 @@ bool writes_exec(const ir::Program& program, const ir::Instruction& instruction)
 
 /// Whether exec is written between one end of a block, where `first` is, and `marker`.
 template <class Iterator>
-bool exec_written_before(const ir::Program& program, Iterator first, Iterator last, Opcode marker) {
+bool exec_written_before(const ir::Program& program, const Iterator& first, const Iterator& last,
+                         Opcode marker) {
   const Iterator stop = std::find_if(
       first, last, [marker](const ir::Instruction& one) { return one.opcode == marker; });
   return stop != last && std::any_of(first, stop, [&](const ir::Instruction& one) {
