@@ -11,6 +11,7 @@ namespace {
 TEST(Mutate, LongChainsStayValidAndKeepTheirSize) {
   Mutator mutator;
   std::vector<ir::Program> corpus;
+  corpus.reserve(20);
   for (uint64_t seed = 0; seed < 20; ++seed) {
     corpus.push_back(mutator.fresh(seed));
   }

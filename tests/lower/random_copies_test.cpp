@@ -25,6 +25,7 @@ public:
       add_per_lane(vgprs);
     }
     std::vector<Location> wave;
+    wave.reserve(linear);
     for (unsigned i = 0; i < linear; ++i) {
       wave.push_back(ir::vgpr(first_vgpr_ + vgprs + i));
     }
