@@ -7,6 +7,7 @@
 #include "alloc/ir/structure.h"
 #include "alloc/lower/lower.h"
 #include "alloc/pressure/needs.h"
+#include "alloc/spill/close_gap.h"
 #include "alloc/spill/prepare.h"
 #include "alloc/spill/spill.h"
 
@@ -73,7 +74,7 @@ struct Allocator::Passes {
   std::optional<Failure> assign_and_lower(Files files);
   std::optional<Failure> without_spilling(const Program& program);
   std::optional<Failure> with_spilling(const Program& program, Failure failure);
-  std::optional<Failure> spill_and_assign(bool scalars, bool vectors);
+  std::optional<Failure> spill_and_assign(SpillAim scalars, SpillAim vectors);
   Outcome refuse(const Program& input, Failure failure);
   std::unique_ptr<Passes> without_working_memory();
   void observe(std::string_view stage, const Program& program) const {
@@ -170,6 +171,9 @@ std::optional<Failure> Allocator::Passes::assign_and_lower(Files files) {
         continue;
       }
       emitter.run(liveness, assignment, files, assigned, paths);
+      if (files.lane_vgprs != 0 || region.peak() != 0) {
+        close_gap_below_whole_wave_vgprs(assigned, spare_vgprs);
+      }
     }
     // A spilled program that did not fit promises nothing, so only this one is shown.
     if (&program == &spilled[Bank::scalar] || &program == &spilled[Bank::vector]) {
@@ -196,18 +200,18 @@ std::optional<Failure> Allocator::Passes::without_spilling(const Program& progra
 }
 
 /// Scalars go first, since their lanes take VGPRs. Slots take SGPRs in turn, but a known number.
-std::optional<Failure> Allocator::Passes::spill_and_assign(bool scalars, bool vectors) {
+std::optional<Failure> Allocator::Passes::spill_and_assign(SpillAim scalars, SpillAim vectors) {
   const ir::Target& target = prepared.header.target;
   const ir::RegisterCounts limits = prepared.header.limits();
   Files files{.size = limits, .spare_vgprs = spare_vgprs};
   analyse(prepared);
-  if (scalars) {
+  if (scalars != SpillAim::none) {
     {
       const Stopwatch watch(timings.spill);
-      files.frame = vectors ? frame_in(target, limits.sgprs) : Location();
+      files.frame = vectors != SpillAim::none ? frame_in(target, limits.sgprs) : Location();
       const uint32_t lanes =
           spill(liveness, region, Bank::scalar, std::min(files.usable_sgprs(), kGuaranteedSgprs),
-                spilled[Bank::scalar], paths);
+                scalars, spilled[Bank::scalar], paths);
       files.lane_vgprs = round_up(lanes, target.wave_size) / target.wave_size;
     }
     if (files.lane_vgprs > limits.vgprs) {
@@ -215,27 +219,30 @@ std::optional<Failure> Allocator::Passes::spill_and_assign(bool scalars, bool ve
     }
     analyse(spilled[Bank::scalar]);
   }
-  if (vectors) {
+  if (vectors != SpillAim::none) {
     {
       const Stopwatch watch(timings.spill);
-      files.slots =
-          spill(liveness, region, Bank::vector, files.usable_vgprs(), spilled[Bank::vector], paths);
+      files.slots = spill(liveness, region, Bank::vector, files.usable_vgprs(), vectors,
+                          spilled[Bank::vector], paths);
     }
     analyse(spilled[Bank::vector]);
   }
   return assign_and_lower(files);
 }
 
-/// Spills only the banks that prove too small.
+/// Spills only the banks that prove too small, and each only as far as proves necessary.
 std::optional<Failure> Allocator::Passes::with_spilling(const Program& program, Failure failure) {
   {
     const Stopwatch watch(timings.spill);
     prepare_for_spilling(program, prepared);
   }
-  bool scalars = false;
-  bool vectors = false;
+  SpillAim scalars = SpillAim::none;
+  SpillAim vectors = SpillAim::none;
+  const bool forced = program.header.options.has(ir::Option::force_compaction);
   for (unsigned planned_spare = spare_vgprs;;) {
-    const bool is_new = !std::exchange(failure.scalar ? scalars : vectors, true);
+    SpillAim& aim = failure.scalar ? scalars : vectors;
+    const bool is_new = aim != SpillAim::bound;
+    aim = aim == SpillAim::none && !forced ? SpillAim::pressure : SpillAim::bound;
     if (std::exchange(planned_spare, spare_vgprs) == spare_vgprs && !is_new) {
       return failure;
     }
@@ -262,7 +269,7 @@ Outcome Allocator::Passes::refuse(const Program& input, Failure failure) {
   require(few_sgprs || few_vgprs, "a program that fits is allocated");
 
   const bool scalar = few_sgprs && (failure.scalar || !few_vgprs);
-  Outcome outcome{.status = Status::does_not_fit};
+  Outcome outcome{.status = Status::does_not_fit, .scalar = scalar};
   outcome.needed = scalar ? enough.sgprs : enough.vgprs;
   outcome.available = scalar ? std::min(limits.sgprs, kGuaranteedSgprs) : limits.vgprs;
   const Alone alone = scalar ? needs.scalar_alone : needs.vector_alone;

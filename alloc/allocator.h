@@ -26,6 +26,7 @@ struct Outcome {
   /// For `does_not_fit`: registers in the file that is too small.
   unsigned needed = 0;
   unsigned available = 0;
+  bool scalar = false; ///< Whether that is the file of SGPRs.
 
   explicit operator bool() const { return status == Status::allocated; }
 };

@@ -31,6 +31,8 @@ enum class Path : uint8_t {
   region_resize,
   file_growth,
   rewrite_abandoned,
+  spill_to_pressure,
+  spill_to_bound,
   scalar_spill,
   vector_spill,
   reload,
@@ -39,12 +41,14 @@ enum class Path : uint8_t {
 };
 
 constexpr auto kPathNames = std::to_array<std::string_view>({
-    "propagate",     "erase_identical", "erase_dead",        "erase_undefined", "share_lanes",
-    "rematerialise", "commute",         "join_copy",         "join_phi",        "join_vector",
-    "join_conflict", "other_form",      "operand_copy",      "literal_load",    "eviction",
-    "scc_eviction",  "compaction",      "padded_compaction", "entry_shuffle",   "edge_move",
-    "region_resize", "file_growth",     "rewrite_abandoned", "scalar_spill",    "vector_spill",
-    "reload",        "recompute",       "memory_phi",
+    "propagate",      "erase_identical",   "erase_dead",        "erase_undefined",
+    "share_lanes",    "rematerialise",     "commute",           "join_copy",
+    "join_phi",       "join_vector",       "join_conflict",     "other_form",
+    "operand_copy",   "literal_load",      "eviction",          "scc_eviction",
+    "compaction",     "padded_compaction", "entry_shuffle",     "edge_move",
+    "region_resize",  "file_growth",       "rewrite_abandoned", "spill_to_pressure",
+    "spill_to_bound", "scalar_spill",      "vector_spill",      "reload",
+    "recompute",      "memory_phi",
 });
 static_assert(kPathNames.size() == static_cast<size_t>(Path::memory_phi) + 1);
 

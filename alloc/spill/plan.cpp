@@ -1,6 +1,6 @@
 #include "alloc/spill/plan.h"
 
-#include "alloc/spill/next_use.h"
+#include "alloc/spill/residents.h"
 
 #include <ranges>
 #include <tuple>
@@ -8,79 +8,36 @@
 namespace regproof::alloc {
 namespace {
 
-/// The parts that are in registers, each with the time of its next read.
-class Residents {
-public:
-  struct Resident {
-    PartId part;
-    NextUse::Time next_use;
-  };
-  /// Such a part is in use, and is given up last.
-  static constexpr NextUse::Time kNow = 0;
+/// Giving a part up costs a store and a load. One that is stored already costs the load alone, and
+/// one with a recipe a move, so their next reads count as this many times further away.
+constexpr uint64_t kStoredIsCheaper = 2;
+constexpr uint64_t kRecomputedIsCheaper = 8;
 
-  explicit Residents(const Parts& parts) : parts_(parts), position_(parts.size(), kAbsent) {}
-
-  [[nodiscard]] bool contains(PartId part) const { return position_[part.index] != kAbsent; }
-  [[nodiscard]] unsigned load() const { return load_; }
-  [[nodiscard]] std::span<const Resident> all() const { return residents_; }
-
-  void set(PartId part, NextUse::Time next_use) {
-    if (!contains(part)) {
-      position_[part.index] = static_cast<uint32_t>(residents_.size());
-      residents_.push_back({part, next_use});
-      load_ += parts_[part].padded;
-    }
-    residents_[position_[part.index]].next_use = next_use;
-  }
-
-  void remove(PartId part) {
-    if (contains(part)) {
-      const uint32_t position = position_[part.index];
-      residents_[position] = residents_.back();
-      position_[residents_[position].part.index] = position;
-      residents_.pop_back();
-      position_[part.index] = kAbsent;
-      load_ -= parts_[part].padded;
+std::vector<const Instruction*> find_recipes(const Liveness& liveness) {
+  std::vector<const Instruction*> recipes(liveness.parts().size());
+  for (const Instruction& instruction : liveness.program().instructions) {
+    if (is_cheap(liveness.program(), instruction) &&
+        liveness.parts().results(instruction)[0].count == 1) {
+      recipes[liveness.parts().results(instruction)[0].first] = &instruction;
     }
   }
-
-  void clear() {
-    while (!residents_.empty()) {
-      remove(residents_.back().part);
-    }
-  }
-
-  /// Returns false if all that is left is in use.
-  bool give_up_furthest() {
-    const auto furthest = std::ranges::max_element(residents_, {}, &Resident::next_use);
-    if (furthest == residents_.end() || furthest->next_use == kNow) {
-      return false;
-    }
-    remove(furthest->part);
-    return true;
-  }
-
-private:
-  static constexpr uint32_t kAbsent = UINT32_MAX;
-
-  const Parts& parts_;
-  std::vector<Resident> residents_;
-  std::vector<uint32_t> position_;
-  unsigned load_ = 0;
-};
+  return recipes;
+}
 
 class Planner {
 public:
-  Planner(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size)
+  Planner(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size,
+          SpillAim aim)
       : liveness_(liveness), program_(liveness.program()), parts_(liveness.parts()),
         layout_(liveness.layout()), region_(region), bank_(bank), graph_(ir::graph_of(bank)),
-        file_size_(file_size), bulk_(program_bulk(liveness, bank)), residents_(parts_),
+        file_size_(file_size), aim_(aim), bulk_(program_bulk(liveness, bank)), residents_(liveness),
         at_entry_(program_.blocks.size()), at_exit_(program_.blocks.size()),
         votes_(parts_.size(), 0), transfer_(program_.instructions.size(), kNoTransfer) {}
 
   SpillPlan run() {
     plan_.reloaded.assign(parts_.size(), false);
     plan_.through_memory.assign(program_.instructions.size(), false);
+    plan_.recipes = find_recipes(liveness_);
     next_use_.compute(liveness_, bank_);
     find_loop_peaks();
     for (const BlockId block : layout_.order()) {
@@ -128,14 +85,14 @@ private:
   }
 
   void find_loop_peaks() {
-    Profile bound;
-    measure_bound(liveness_, bank_, bound);
+    Profile need;
+    (aim_ == SpillAim::bound ? measure_bound : measure_demand)(liveness_, bank_, need);
     loop_peak_.assign(layout_.loops().size(), 0);
     for (const BlockId block : layout_.order()) {
       if (const LoopId loop = layout_.loop_of(block)) {
         for (const Instruction& instruction : program_.body(block)) {
-          loop_peak_[loop.index] = std::max(loop_peak_[loop.index],
-                                            bound.at_instruction[program_.index_of(instruction)]);
+          loop_peak_[loop.index] =
+              std::max(loop_peak_[loop.index], need.at_instruction[program_.index_of(instruction)]);
         }
       }
     }
@@ -156,10 +113,45 @@ private:
     act({before, SpillPlan::Step::reload, part});
   }
 
-  void make_room(unsigned dwords, unsigned file_size) {
-    while (residents_.load() + dwords + bulk_.alignment - 1 > file_size &&
-           residents_.give_up_furthest()) {
+  /// Returns false if all that is left is in use.
+  bool give_up_one(uint32_t step) {
+    return residents_.give_up([&](const Residents::Resident& resident) {
+      const uint64_t distance = resident.next_use - std::min<uint64_t>(resident.next_use - 1, step);
+      if (plan_.recipes[resident.part.index] != nullptr) {
+        return distance * kRecomputedIsCheaper;
+      }
+      return plan_.reloaded[resident.part.index] ? distance * kStoredIsCheaper : distance;
+    });
+  }
+
+  void make_room(unsigned dwords, unsigned file_size, uint32_t step) {
+    while (residents_.load() + dwords + hole() > file_size && give_up_one(step)) {
     }
+  }
+
+  /// The registers that alignment may waste.
+  [[nodiscard]] unsigned hole() const { return aim_ == SpillAim::bound ? bulk_.alignment - 1 : 0; }
+
+  /// The registers that the instruction takes beyond those of the residents, which include its
+  /// operands.
+  unsigned extra_pressure(const Instruction& instruction) {
+    const auto operands = program_.operands(instruction);
+    touched_.collect(program_, instruction);
+    unsigned copies = 0;
+    for (unsigned i = 0; i < operands.size(); ++i) {
+      const PartSpan& span = parts_.operands(instruction)[i];
+      for_each_bit(span.dying, [&](unsigned k) {
+        touched_.find(operands[i].value)->last_uses |= LaneMask(parts_[span[k]].bytes);
+      });
+      // A tied operand that lives on, and a constant that is loaded, need a register of their own.
+      const bool copied = operands[i].value
+                              ? !span.all_die() && tied_result(program_, instruction, i) != nullptr
+                              : is_in_register(program_, instruction, i);
+      copies += copied && operands[i].bank == bank_ ? dwords_for(operands[i].size()) : 0;
+    }
+    const PressureTracker& tracker = residents_.tracker();
+    const int rise = tracker.if_advanced(touched_).at.of(bank_) - tracker.pressure().of(bank_);
+    return std::max(copies, static_cast<unsigned>(rise));
   }
 
   void admit_results(const Instruction& instruction, BlockId block, uint32_t step) {
@@ -223,7 +215,7 @@ private:
     const uint32_t step = layout_.first_step(block);
     const JumpScratch scratch =
         bank_ == Bank::scalar ? jump_scratch(program_, block) : JumpScratch{};
-    unsigned taken = scratch.padded() + std::max(bulk_.alignment, scratch.alignment) - 1;
+    unsigned taken = scratch.padded() + std::max(hole(), scratch.alignment - 1);
     candidates_.clear();
     const unsigned sleeping = gather_live_ins(block);
     for (const Instruction& phi : own_phis(block)) {
@@ -275,7 +267,7 @@ private:
     for (const Candidate& candidate : std::views::reverse(candidates_)) {
       const uint32_t phi = candidate.phi != nullptr ? program_.index_of(*candidate.phi) : 0;
       if (candidate.phi != nullptr && transfer_[phi] != kNoTransfer) {
-        make_room(candidate.dwords, limit(region_.at(top)));
+        make_room(candidate.dwords, limit(region_.at(top)), layout_.first_step(block));
         act({top, SpillPlan::Step::receive_phi, {}, phi, 0, transfer_[phi]});
         admit_results(*candidate.phi, block, layout_.first_step(block));
       }
@@ -298,10 +290,15 @@ private:
       residents_.set(part, Residents::kNow);
     });
     const Room room = meter_.measure(program_, parts_, instruction, bank_);
+    // Pressure knows nothing of fixed registers, and the gaps between them.
+    const bool by_pressure = aim_ == SpillAim::pressure && room.fixed_runs == 0;
+    const unsigned extra = by_pressure ? extra_pressure(instruction) : 0;
     const auto overflows = [&] {
-      return room.file_size(residents_.load() - room.before, bulk_) > limit(region_.at(index));
+      const auto held = static_cast<unsigned>(residents_.tracker().pressure().of(bank_));
+      return (by_pressure ? held + extra : room.file_size(residents_.load() - room.before, bulk_)) >
+             limit(region_.at(index));
     };
-    while (overflows() && residents_.give_up_furthest()) {
+    while (overflows() && give_up_one(step)) {
     }
     const bool gives_up_operands = overflows();
     for_each_read([&](PartId part, bool dies) {
@@ -345,7 +342,7 @@ private:
     for (const Instruction& phi : own_phis(to)) {
       const uint32_t index = program_.index_of(phi);
       if (transfer_[index] != kNoTransfer && !program_.operands(phi)[operand].is_undef()) {
-        make_room(phi_dwords(phi), limit(region_.at(end)));
+        make_room(phi_dwords(phi), limit(region_.at(end)), layout_.first_step(to));
         for_each_part(phi, [&](PartId part) {
           if (!residents_.contains(part)) {
             reload(part, end);
@@ -376,10 +373,12 @@ private:
   Bank bank_;
   Graph graph_;
   unsigned file_size_;
+  SpillAim aim_;
   Bulk bulk_;
 
   NextUse next_use_;
   RoomMeter meter_;
+  RegisterOperands touched_;
   Residents residents_;
   std::vector<uint32_t> loop_peak_;
   std::vector<std::vector<PartId>> at_entry_; ///< Per block, without the results of its phis.
@@ -393,8 +392,8 @@ private:
 } // namespace
 
 SpillPlan plan_spills(const Liveness& liveness, const LinearRegion& region, Bank bank,
-                      unsigned file_size) {
-  return Planner(liveness, region, bank, file_size).run();
+                      unsigned file_size, SpillAim aim) {
+  return Planner(liveness, region, bank, file_size, aim).run();
 }
 
 } // namespace regproof::alloc

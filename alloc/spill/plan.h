@@ -1,6 +1,6 @@
 #pragma once
 
-#include "alloc/pressure/linear_region.h"
+#include "alloc/spill/spill.h"
 
 #include <vector>
 
@@ -26,8 +26,10 @@ struct SpillPlan {
     uint32_t serial = 0;
   };
 
-  std::vector<Action> actions;      ///< In the order of their instructions.
-  std::vector<bool> reloaded;       ///< Per part.
+  std::vector<Action> actions; ///< In the order of their instructions.
+  std::vector<bool> reloaded;  ///< Per part.
+  /// Per part: the instruction that makes it from constants, if there is one. It replaces reloads.
+  std::vector<const Instruction*> recipes;
   std::vector<bool> through_memory; ///< Per instruction: a phi that found no register.
   /// Phis that find no register pass through slots of their own. Those are written at the end of a
   /// predecessor and read at the top of the block, so no two blocks' phis are ever in them at once.
@@ -35,10 +37,11 @@ struct SpillPlan {
 };
 
 /// Keeps the scalar or the vector bank within `file_size`, less the linear region for vectors, by
-/// giving up the part whose next read is furthest away. The program has been through
-/// `prepare_for_spilling`. Where one instruction alone needs more, all else is given up.
+/// giving up the part whose next read is furthest away for what it costs to bring back. The program
+/// has been through `prepare_for_spilling`. Where one instruction alone needs more, all else is
+/// given up.
 SpillPlan plan_spills(const Liveness& liveness, const LinearRegion& region, Bank bank,
-                      unsigned file_size);
+                      unsigned file_size, SpillAim aim);
 
 /// Where a bank's code can stand in a block: before instructions `[first, last]`.
 inline PerLaneCode code_of_bank(const Program& program, BlockId block, Bank bank) {

@@ -7,23 +7,10 @@
 namespace regproof::alloc {
 namespace {
 
-/// Per part: the instruction that makes it from constants, if there is one.
-std::vector<const Instruction*> find_recipes(const Liveness& liveness) {
-  std::vector<const Instruction*> recipes(liveness.parts().size());
-  for (const Instruction& instruction : liveness.program().instructions) {
-    if (is_cheap(liveness.program(), instruction) &&
-        liveness.parts().results(instruction)[0].count == 1) {
-      recipes[liveness.parts().results(instruction)[0].first] = &instruction;
-    }
-  }
-  return recipes;
-}
-
-std::vector<bool> find_stored(const SpillPlan& plan,
-                              const std::vector<const Instruction*>& recipes) {
+std::vector<bool> find_stored(const SpillPlan& plan) {
   std::vector<bool> stored = plan.reloaded;
   for (size_t part = 0; part < stored.size(); ++part) {
-    stored[part] = stored[part] && recipes[part] == nullptr;
+    stored[part] = stored[part] && plan.recipes[part] == nullptr;
   }
   return stored;
 }
@@ -33,8 +20,8 @@ public:
   SpillWriter(const Liveness& liveness, Bank bank, const SpillPlan& plan, Program& out,
               PathCounters& paths)
       : in_(liveness.program()), parts_(liveness.parts()), bank_(bank), plan_(plan), out_(out),
-        paths_(paths), labels_(in_.values), recipes_(find_recipes(liveness)),
-        stored_(find_stored(plan, recipes_)), slots_(liveness, bank, stored_) {}
+        paths_(paths), labels_(in_.values), stored_(find_stored(plan)),
+        slots_(liveness, bank, stored_) {}
 
   uint32_t run() {
     out_.start_from(in_);
@@ -113,7 +100,7 @@ private:
 
   void perform(const SpillPlan::Action& action) {
     if (action.step == SpillPlan::Step::reload) {
-      if (const Instruction* recipe = recipes_[action.part.index]) {
+      if (const Instruction* recipe = plan_.recipes[action.part.index]) {
         paths_.count(Path::recompute);
         add_recomputation(out_, in_, *recipe, parts_[action.part].value);
       } else {
@@ -146,7 +133,6 @@ private:
   Program& out_;
   PathCounters& paths_;
   FreshLabels labels_;
-  std::vector<const Instruction*> recipes_;
   std::vector<bool> stored_;
   Slots slots_;
 };
@@ -154,8 +140,9 @@ private:
 } // namespace
 
 uint32_t spill(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size,
-               Program& out, PathCounters& paths) {
-  const SpillPlan plan = plan_spills(liveness, region, bank, file_size);
+               SpillAim aim, Program& out, PathCounters& paths) {
+  paths.count(aim == SpillAim::bound ? Path::spill_to_bound : Path::spill_to_pressure);
+  const SpillPlan plan = plan_spills(liveness, region, bank, file_size, aim);
   return SpillWriter(liveness, bank, plan, out, paths).run();
 }
 

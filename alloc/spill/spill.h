@@ -5,11 +5,18 @@
 
 namespace regproof::alloc {
 
+/// What the spiller keeps within the file.
+enum class SpillAim : uint8_t {
+  none,
+  pressure, ///< The registers in use. Assignment nearly always succeeds.
+  bound,    ///< The bound of `docs/fit.md`. Assignment cannot fail, but more is spilled.
+};
+
 /// Writes the program with the scalar or the vector bank kept within `file_size`; see
 /// `plan_spills`. Scalars go to lanes, in VGPRs from the limit downwards, and vectors to slots. A
 /// reload defines its part again under the same name, so there is no SSA to repair. Returns the
 /// dwords of storage used.
 uint32_t spill(const Liveness& liveness, const LinearRegion& region, Bank bank, unsigned file_size,
-               Program& out, PathCounters& paths);
+               SpillAim aim, Program& out, PathCounters& paths);
 
 } // namespace regproof::alloc

@@ -62,6 +62,32 @@ TEST(Spill, RecomputesAConstant) {
   EXPECT_EQ(run.usage().slots, 0);
 }
 
+TEST(Spill, GivesUpAConstantBeforeAValueThatIsReadLater) {
+  const Allocation run(R"(target gfx11
+    limit vgprs=2
+    options no-rematerialise no-propagate
+    bb0:
+      %0:v1 = copy 0x1234:v1
+      %1:v1 = load %0
+      %2:v1 = load
+      store %2
+      store %0
+      store %1
+      exit)");
+  EXPECT_EQ(run.took("recompute"), 1);
+  EXPECT_EQ(run.counts.spills, 0);
+}
+
+TEST(Spill, GoesNoFurtherThanThePressureAsks) {
+  // The bound keeps three more SGPRs free, for the alignment of %50.
+  const std::string body = "bb0:\n%50:s4 = load\nuse %50\n" + repeated(0, 14, "%{0}:s1 = load") +
+                           repeated(0, 14, "use %{0}") + "exit";
+  EXPECT_EQ(Allocation("target gfx11\nlimit sgprs=8\n" + body).counts.spills, 6);
+  EXPECT_EQ(
+      Allocation("target gfx11\nlimit sgprs=8\noptions force-compaction\n" + body).counts.spills,
+      9);
+}
+
 TEST(Spill, StoresOnlyTheLiveLanesOfAVector) {
   const Allocation run(R"(target gfx11
     limit vgprs=4
@@ -88,6 +114,13 @@ TEST(Spill, PutsScalarsInLanes) {
   EXPECT_EQ(run.took("scalar_spill"), 46);
   EXPECT_EQ(run.usage().slots, 0);
   EXPECT_EQ(run.usage().registers.vgprs, 2);
+}
+
+TEST(Spill, KeepsLanesAndLinearValuesNextToTheOtherVgprs) {
+  const Allocation run("target gfx11\nlimit sgprs=4 vgprs=200\nbb0:\n%50:v2, %51:lv1 = load\n" +
+                       repeated(0, 20, "%{0}:s1 = load") + repeated(0, 20, "use %{0}") +
+                       "use %50, %51\nexit");
+  EXPECT_EQ(run.usage().registers.vgprs, 4);
 }
 
 // Slots take SGPRs, which pushes scalars into lanes, which take a VGPR in turn.
