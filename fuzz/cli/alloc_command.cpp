@@ -1,4 +1,5 @@
 #include "alloc/ir/text.h"
+#include "alloc/spill/refusal.h"
 #include "fuzz/cli/command.h"
 #include "fuzz/harness/pipeline.h"
 #include "fuzz/io/files.h"
@@ -109,9 +110,11 @@ Exit run_alloc(const AllocOptions& options, Results& results) {
       fuzz::position_of(input, result.findings.empty() ? result.outcome.instruction
                                                        : result.findings.front().input_instruction);
   if (result.status == does_not_fit) {
-    results["needed"] = result.outcome.needed;
-    results["available"] = result.outcome.available;
-    results.add_error({options.file, where, result.outcome.message});
+    const alloc::Outcome refusal = alloc::tighten_refusal(input, result.outcome);
+    results["needed"] = refusal.needed;
+    results["available"] = refusal.available;
+    results["bank"] = refusal.scalar ? "sgprs" : "vgprs";
+    results.add_error({options.file, where, refusal.message});
     return Exit::does_not_fit;
   }
   if (result.failure) {

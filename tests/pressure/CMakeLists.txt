@@ -1,0 +1,1 @@
+regproof_tests(pressure regproof_harness)
