@@ -7,7 +7,10 @@
 namespace regproof::fuzz {
 namespace {
 
-constexpr double kGridWidth = 720;
+/// The grid leaves room for the text, but grows before its columns become hard to tell apart.
+constexpr double kUsualGridWidth = 560;
+constexpr double kLargeGridWidth = 760;
+constexpr double kClearColumn = 8;
 constexpr double kNarrowestColumn = 4;
 constexpr double kWidestColumn = 48;
 constexpr double kShelfGap = 12;
@@ -37,8 +40,9 @@ Columns::Columns(std::set<StorageByte> dwords, std::optional<StorageByte> favour
     const auto last = std::prev(dwords.end());
     dwords.erase(favourite && *last == favourite->dword() ? std::prev(last) : last);
   }
-  width_ = std::clamp(std::floor(kGridWidth / static_cast<double>(dwords.size() + 1)),
-                      kNarrowestColumn, kWidestColumn);
+  const auto count = static_cast<double>(dwords.size() + 1);
+  width_ = std::max(kUsualGridWidth / count, std::min(kClearColumn, kLargeGridWidth / count));
+  width_ = std::clamp(std::floor(width_), kNarrowestColumn, kWidestColumn);
   std::optional<Shelf> shelf;
   for (const StorageByte dword : dwords) {
     right_ += std::exchange(shelf, dword.shelf()) != dword.shelf() ? kShelfGap : 0;

@@ -55,6 +55,12 @@ public:
         "<div class='sheet' tabindex='0'><div class='rows' style='width:calc({:g}px + {}ch)'>"
         "{}\n",
         columns_.right(), listing_.width(), head());
+    if (const std::optional<uint32_t> row = listing_.faulty_row()) {
+      constexpr uint32_t kRowsOfContext = 14;
+      figure.add("<i class='anchor' id='{}-fault' style='top:{}px'></i>", request_.id,
+                 kHeadPixels +
+                     y_of(2 * (std::max(*row - first_, kRowsOfContext) - kRowsOfContext)));
+    }
     for (uint32_t strip = 0; strip < strips_.size(); ++strip) {
       figure.add("{}\n", finish_strip(strip));
     }
@@ -205,7 +211,7 @@ private:
                         "{8}</div>",
                         request_.id, strip, height, columns_.right(), top,
                         columns_.draw_stripes(top, height), draw_gauges(first, end), strips_[strip],
-                        listing_.print(first, end, request_.id));
+                        listing_.print(first, end));
   }
 
   [[nodiscard]] Markup head() const {

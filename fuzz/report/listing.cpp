@@ -97,13 +97,13 @@ size_t Listing::width() const {
   return longest + kMargin;
 }
 
-Markup Listing::print(uint32_t first, uint32_t end, std::string_view id) const {
+Markup Listing::print(uint32_t first, uint32_t end) const {
   Markup text;
   text.add("<div class='listing'>");
   for (uint32_t row = first; row < end; ++row) {
     const Line& line = lines_[row - first_];
     if (row == faulty_row_) {
-      text.add("<p class='fault' id='{}-fault'><em>fault</em>", id);
+      text.add("<p class='fault'><em>fault</em>");
     } else if (!line.tags.empty()) {
       text.add("<p class='cause'>");
     } else if (line.is_label || line.is_added) {

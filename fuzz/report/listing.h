@@ -17,8 +17,7 @@ public:
   /// In letters.
   [[nodiscard]] size_t width() const;
 
-  /// The faulty row gets the anchor `ID-fault`.
-  [[nodiscard]] Markup print(uint32_t first, uint32_t end, std::string_view id) const;
+  [[nodiscard]] Markup print(uint32_t first, uint32_t end) const;
 
 private:
   struct Line {

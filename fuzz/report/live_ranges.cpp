@@ -9,9 +9,14 @@
 namespace regproof::fuzz {
 namespace {
 
-/// What one write has put into storage. Moves pass it on, and it may learn its name only from a
-/// later read.
-using ContentId = ir::Id<struct ContentTag>;
+/// What one write has put into storage. Moves pass it on.
+struct Content {
+  std::optional<uint32_t> name;
+  /// What xors, permutes and copies of constants leave is named by whoever reads it. A clobber is
+  /// not: its reader is mistaken.
+  bool takes_readers_name = false;
+};
+using ContentId = ir::Id<Content>;
 
 struct ByteRun {
   StorageByte byte;
@@ -37,7 +42,7 @@ public:
     }
     for (const ByteRun& run : runs_) {
       result_.ranges.push_back({run.byte, 1, run.top, run.bottom,
-                                run.content ? names_[run.content.index] : std::nullopt});
+                                run.content ? contents_[run.content.index].name : std::nullopt});
     }
     count_pressure();
     join_along_rows();
@@ -113,8 +118,8 @@ private:
     }
     for (const Span& span : accesses.writes) {
       const std::optional<uint32_t> name = name_of_write(instruction, span);
-      const ContentId own(static_cast<uint32_t>(names_.size()));
-      names_.push_back(name);
+      const ContentId own(static_cast<uint32_t>(contents_.size()));
+      contents_.push_back({name, !name && !instruction.id});
       for (unsigned byte = 0; byte < span.size; ++byte) {
         const auto source = passed_on.find(span.first + byte);
         start_run(span.first + byte, middle_of(row),
@@ -140,8 +145,8 @@ private:
     for (unsigned byte = 0; byte < span.size; ++byte) {
       ByteRun& run = runs_[open_.at(span.first + byte)];
       run.bottom = middle_of(row);
-      if (span.value && run.content && !names_[run.content.index]) {
-        names_[run.content.index] = program_[span.value].label;
+      if (span.value && run.content && contents_[run.content.index].takes_readers_name) {
+        contents_[run.content.index] = {.name = program_[span.value].label};
       }
     }
   }
@@ -236,7 +241,7 @@ private:
   const ir::Program* input_;
   const BlockLiveness& liveness_;
   std::map<ir::StableId, const ir::Instruction*> originals_;
-  std::vector<std::optional<uint32_t>> names_; ///< By content.
+  std::vector<Content> contents_;
   std::vector<ByteRun> runs_;
   std::map<StorageByte, size_t> open_; ///< The latest run of each byte in the present block.
   std::vector<std::vector<std::pair<StorageByte, ContentId>>> left_by_; ///< By block; sorted.

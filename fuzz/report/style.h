@@ -17,7 +17,7 @@ constexpr std::string_view kStyleSheet = R"css(
 }
 * { box-sizing: border-box; }
 body { margin: 0; background: var(--page); color: var(--ink); font: 14px/1.5 system-ui, sans-serif; }
-main { max-width: 1240px; margin: auto; padding: 20px 24px 48px; }
+main { max-width: 1400px; margin: auto; padding: 20px 24px 48px; }
 main.wide { max-width: none; padding-bottom: 8px; }
 header { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 14px; }
 nav { margin-left: auto; display: flex; gap: 18px; }
@@ -65,10 +65,12 @@ svg text { fill: var(--quiet); font: 10px var(--mono); }
 .sheet { margin-top: 6px; max-height: 78vh; overflow: auto; scroll-padding-top: 56px;
   background: var(--card); border: 1px solid var(--rule); border-radius: 6px; }
 .wide .sheet { max-height: calc(100vh - 220px); min-height: 240px; }
-.rows { min-width: 100%; }
+.rows { position: relative; min-width: 100%; }
+.anchor { position: absolute; left: 0; scroll-initial-target: nearest; }
 .head { position: sticky; top: 0; z-index: 1; height: 56px; background: var(--card);
   border-bottom: 1px solid var(--rule); }
-.strip { position: relative; display: flex; content-visibility: auto; }
+.strip { position: relative; display: flex; }
+.wide .strip { content-visibility: auto; }
 .strip > svg { flex: none; }
 .listing { flex: 1; }
 .listing p { margin: 0; height: 20px; padding-left: 2ch; line-height: 20px; white-space: pre; }
@@ -77,7 +79,7 @@ svg text { fill: var(--quiet); font: 10px var(--mono); }
 .listing .label { padding-left: 0; font-weight: 700; }
 .listing .label::before { content: ""; border-top: 1px solid #80808055; }
 .listing .added { color: var(--accent); }
-.listing .fault { --state: var(--bad); scroll-margin: 30vh 100vw; }
+.listing .fault { --state: var(--bad); }
 .listing .cause { --state: var(--warn); }
 .listing p.fault::before, .listing p.cause::before { content: ""; background: var(--state);
   opacity: .13; }

@@ -67,6 +67,17 @@ TEST(LiveRanges, TakeNamesFromTheInputAndFollowMoves) {
   EXPECT_EQ(find_live_ranges(output)->moves.size(), 2);
 }
 
+TEST(LiveRanges, NameWhatXorsLeaveButNotAClobber) {
+  const ir::Program output = output_of(R"(bb0:
+    #0 %0:v1@v0, %1:v1@v1 = start
+    v0 = v_xor v0, v1
+    #1 v1 = call
+    #2 use %0@v0, %1@v1
+    #3 exit)",
+                                       "lowered");
+  EXPECT_THAT(ranges_of(output), IsSupersetOf({"%0 v0.0+4 1-4", "? v1.0+4 3-4"}));
+}
+
 TEST(LiveRanges, GoRoundLoopsAndThroughPhis) {
   const ir::Program program = output_of(R"(bb0 -> bb1:
     #0 %0:v1@v0, %1:v1@v1 = start
@@ -166,6 +177,7 @@ TEST(Drawing, ShowsTheRowsAroundTheFaultOfALongProgram) {
       draw_program({input_of(blocks + "exit"), nullptr, {.instruction = 3000}, 400, "d"}).text();
   EXPECT_THAT(page, HasSubstr("<em>fault</em>#3000 use"));
   EXPECT_THAT(page, HasSubstr("rows 2,702 to 3,101 of 5,003 are drawn"));
+  EXPECT_THAT(page, HasSubstr("class='overview'"));
   EXPECT_THAT(page, Not(HasSubstr("#100 use")));
 }
 

@@ -109,7 +109,7 @@ TEST_F(Report, AllocDrawsItsOutputOrWhatDoesNotFit) {
                 "/corpus/examples/scan.vega10.w64.aco --html page --emit lowered")
                 .status,
             0);
-  EXPECT_THAT(read("page"), testing::AllOf(HasSubstr("verified"), HasSubstr("class='overview'")));
+  EXPECT_THAT(read("page"), testing::AllOf(HasSubstr("verified"), HasSubstr("class='drawing'")));
   write("move.rp",
         "regproof 1\ntarget gfx9\nbb0:\n  %0:v1{fixed=v0} = a\n  b %0{fixed=v1}\n  exit\n");
   EXPECT_EQ(run("regproof alloc move.rp --html page").status, 0);
