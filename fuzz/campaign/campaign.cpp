@@ -20,16 +20,6 @@ constexpr Seconds kSlice = 500ms;
 constexpr Seconds kSavePeriod = 5s;
 constexpr size_t kMostSamples = 512;
 
-RunRecord begin_run(const CampaignPlan& plan) {
-  const std::time_t now = std::time(nullptr);
-  std::random_device entropy;
-  return {.id =
-              fmt::format("{:%Y%m%d-%H%M%S}-{:08x}{:08x}", fmt::gmtime(now), entropy(), entropy()),
-          .started = now,
-          .seed = plan.seed,
-          .jobs = plan.jobs};
-}
-
 /// A run of any length keeps a bounded history, evenly spaced.
 class History {
 public:
@@ -220,6 +210,16 @@ private:
 };
 
 } // namespace
+
+RunRecord begin_run(const CampaignPlan& plan) {
+  const std::time_t now = std::time(nullptr);
+  std::random_device entropy;
+  return {.id =
+              fmt::format("{:%Y%m%d-%H%M%S}-{:08x}{:08x}", fmt::gmtime(now), entropy(), entropy()),
+          .started = now,
+          .seed = plan.seed,
+          .jobs = plan.jobs};
+}
 
 CampaignResult run_campaign(const CampaignPlan& plan) {
   for (const HarnessProgram& harness : plan.harnesses) {

@@ -22,6 +22,9 @@ struct CampaignResult {
   std::vector<std::string> errors;     ///< What could not be saved, or ended the run early.
 };
 
+/// An empty record with a new id.
+RunRecord begin_run(const CampaignPlan& plan);
+
 /// Fuzzes, with progress on standard error, then waits for the reductions. After
 /// `catch_interrupts`, an interrupt ends both at once. Throws `UserError` if it cannot start.
 CampaignResult run_campaign(const CampaignPlan& plan);

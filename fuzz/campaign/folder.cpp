@@ -81,6 +81,23 @@ std::string safe_name(const std::string& text) {
   return fmt::format("{}-{}", name, sha1(text).substr(0, 8));
 }
 
+/// What llc is given is MIR, which has a RUN line in place of the tag.
+bool takes_mir(const std::string& harness) {
+  return harness.starts_with("llc-");
+}
+
+void write_input(const std::string& stem, const std::string& harness, std::string_view input) {
+  if (takes_mir(harness)) {
+    write_file(stem + ".mir", input);
+  } else {
+    write_file(stem + ".rp", with_tag(harness, input));
+  }
+}
+
+std::string input_file(const std::string& stem) {
+  return stem + (fs::exists(stem + ".mir") ? ".mir" : ".rp");
+}
+
 } // namespace
 
 CampaignFolder::CampaignFolder(std::string path, Access access) : path_(std::move(path)) {
@@ -228,11 +245,11 @@ std::string CampaignFolder::finding_folder(const std::string& signature) const {
 }
 
 std::string CampaignFolder::original_file(const std::string& signature) const {
-  return finding_folder(signature) + "/original.rp";
+  return input_file(finding_folder(signature) + "/original");
 }
 
 std::string CampaignFolder::smallest_file(const std::string& signature) const {
-  const std::string reduced = finding_folder(signature) + "/reduced.rp";
+  const std::string reduced = input_file(finding_folder(signature) + "/reduced");
   return fs::exists(reduced) ? reduced : original_file(signature);
 }
 
@@ -242,18 +259,18 @@ void CampaignFolder::save_finding(const FindingRecord& record, std::string_view 
   const std::string folder = finding_folder(signature);
   if (fs::exists(folder)) {
     // At each step the folder holds an input with this signature.
-    write_file(original_file(signature), with_tag(record.harness, original));
+    write_input(folder + "/original", record.harness, original);
     if (!reduced) {
-      fs::remove(folder + "/reduced.rp");
+      fs::remove(input_file(folder + "/reduced"));
     }
     update_finding(record, reduced);
     return;
   }
   const std::string draft = unfinished_name(folder);
   make_folder(draft);
-  write_file(draft + "/original.rp", with_tag(record.harness, original));
+  write_input(draft + "/original", record.harness, original);
   if (reduced) {
-    write_file(draft + "/reduced.rp", with_tag(record.harness, *reduced));
+    write_input(draft + "/reduced", record.harness, *reduced);
   }
   write_file(draft + "/finding.json", to_json_text(record));
   fs::rename(draft, folder);
@@ -263,7 +280,7 @@ void CampaignFolder::update_finding(const FindingRecord& record,
                                     std::optional<std::string_view> reduced) {
   const std::string folder = finding_folder(record.failure.signature);
   if (reduced) {
-    write_file(folder + "/reduced.rp", with_tag(record.harness, *reduced));
+    write_input(folder + "/reduced", record.harness, *reduced);
   }
   write_file(folder + "/finding.json", to_json_text(record));
 }

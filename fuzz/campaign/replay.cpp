@@ -31,7 +31,8 @@ bool is_reproducer(const fs::path& path) {
   for (char& c : extension) {
     c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   }
-  return extension == ".rp" || extension == ".aco" || is_libfuzzer_file(path);
+  return extension == ".rp" || extension == ".aco" || extension == ".mir" ||
+         is_libfuzzer_file(path);
 }
 
 } // namespace

@@ -53,10 +53,11 @@ std::string describe_progress(const RunRecord& run, std::optional<Seconds> time,
     sum.edges += record.coverage.edges;
     sum.corpus += record.coverage.corpus;
   }
-  return fmt::format("{}{}  {}  {} programs  {:.0f} inputs/s  {} edges  corpus {}",
-                     clock_time(run.seconds), time ? "/" + clock_time(time->count()) : "",
-                     counted(findings, "finding"), run.programs, ratio(executions, run.seconds),
-                     sum.edges, sum.corpus);
+  return fmt::format("{}{}  {}  {} programs  {:.0f} inputs/s{}", clock_time(run.seconds),
+                     time ? "/" + clock_time(time->count()) : "", counted(findings, "finding"),
+                     run.programs, ratio(executions, run.seconds),
+                     sum.edges == 0 ? ""
+                                    : fmt::format("  {} edges  corpus {}", sum.edges, sum.corpus));
 }
 
 std::string describe_run(const RunRecord& run) {

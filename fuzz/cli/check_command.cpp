@@ -1,5 +1,7 @@
 #include "fuzz/cli/command.h"
+#include "fuzz/io/files.h"
 #include "fuzz/io/load.h"
+#include "fuzz/io/mir_pair.h"
 #include "verifier/wave/wave.h"
 
 #include <fmt/core.h>
@@ -90,8 +92,14 @@ void check_pair(const CheckOptions& options, Results& results, CheckReport& repo
   if (options.input == "-" && options.output == "-") {
     throw fuzz::UserError("only one of INPUT and OUTPUT can be standard input");
   }
+  const std::string text = fuzz::read_file(options.input);
+  if (fuzz::is_mir_file(options.input, text)) {
+    fuzz::check_mir({options.input, text}, {options.output, fuzz::read_file(options.output)},
+                    options.machine, [&report](const auto&... judged) { report.add(judged...); });
+    return;
+  }
   const fuzz::LoadedProgram input =
-      fuzz::load_program(options.input, options.machine, options.shader);
+      fuzz::parse_file(options.input, text, options.machine, options.shader);
   results.add_warnings(input.warnings);
   const ir::Program output = fuzz::load_program(options.output, options.machine).program;
   verifier::Checker checker;
@@ -124,9 +132,9 @@ Exit run_check(const CheckOptions& options, Results& results) {
 void add_check_command(Commands& commands) {
   auto [app, options] =
       commands.add("check", "Judge any allocator's output against its input", run_check);
-  app.add_option("INPUT", options.input, "An .rp program, or an ACO dump, which holds both")
+  app.add_option("INPUT", options.input, "An .rp or .mir program, or an ACO dump, which holds both")
       ->required();
-  app.add_option("OUTPUT", options.output, "The allocated .rp program");
+  app.add_option("OUTPUT", options.output, "The allocated program, in the same format");
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
   app.add_option("--paths", options.paths,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/cli/llvm_commands.h"
 #include "fuzz/cli/results.h"
 #include "fuzz/io/machine_choice.h"
 #include "fuzz/io/wording.h"
@@ -69,8 +70,8 @@ CLI::Option* add_names_option(CLI::App& app, const std::string& flag,
                               std::span<const std::string_view> names,
                               const std::string& description,
                               const std::function<void(size_t)>& choose);
-/// `--on FEATURE` and `--off FEATURE`.
-void add_feature_options(CLI::App& app, fuzz::Policy& policy);
+/// `--on FEATURE` and `--off FEATURE`, for the features of both generators.
+void add_feature_options(CLI::App& app, fuzz::Policy& policy, MirFeatures& mir);
 
 /// What the generator is held to. Throws `fuzz::UserError` for a wave size that the target lacks.
 fuzz::Machine generator_machine(const fuzz::MachineChoice& machine);

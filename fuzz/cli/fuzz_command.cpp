@@ -16,7 +16,10 @@ struct FuzzOptions {
   std::optional<uint64_t> seed;
   std::vector<std::string> harnesses;
   std::optional<std::string> allocator;
+  std::optional<std::string> llc;
+  std::optional<std::string> suppressions;
   fuzz::MachineChoice machine;
+  MirFeatures mir;
 };
 
 void add_outside_allocator(const std::string& command, fuzz::CampaignPlan& plan) {
@@ -34,6 +37,10 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   plan.settings.machine = generator_machine(options.machine);
   if (options.time > fuzz::Seconds::zero()) {
     plan.time = options.time;
+  }
+  options.mir.require_known(options.llc.has_value());
+  if (options.llc) {
+    return plan;
   }
   if (options.allocator) {
     add_outside_allocator(*options.allocator, plan);
@@ -55,10 +62,19 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   return plan;
 }
 
+fuzz::llvm::LlcPlan make_llc_plan(const FuzzOptions& options) {
+  return {fuzz::llvm::find_llc(*options.llc, options.plan.limits),
+          mir_request(options.mir, options.machine), options.machine.generation,
+          options.machine.wave_size,
+          options.suppressions ? fuzz::llvm::Suppressions(*options.suppressions)
+                               : fuzz::llvm::Suppressions()};
+}
+
 Exit run_fuzz(const FuzzOptions& options, Results& results) {
   const fuzz::CampaignPlan plan = make_plan(options);
   fuzz::catch_interrupts();
-  const fuzz::CampaignResult result = fuzz::run_campaign(plan);
+  const fuzz::CampaignResult result =
+      options.llc ? run_llc_campaign(plan, make_llc_plan(options)) : fuzz::run_campaign(plan);
 
   const Json run = Json::parse(fuzz::to_json_text(result.run));
   for (const char* key : {"programs", "instructions", "seconds", "seed", "jobs"}) {
@@ -71,7 +87,11 @@ Exit run_fuzz(const FuzzOptions& options, Results& results) {
     (results["harnesses"][name] = record).erase("history");
   }
   results["reach"] = run["reach"];
-  results.print(fuzz::describe_run(result.run) + '\n');
+  results.print(fuzz::describe_run(result.run));
+  if (options.llc) {
+    add_cpu_times(results);
+  }
+  results.print("\n");
   const size_t open = add_campaign_findings(result.findings, results);
   results.print(fmt::format("{} in {}\n", fuzz::counted(open, "finding"), plan.folder));
   for (const std::string& error : result.errors) {
@@ -80,7 +100,7 @@ Exit run_fuzz(const FuzzOptions& options, Results& results) {
   if (!result.errors.empty()) {
     return Exit::bad_input;
   }
-  if (options.allocator && open == 0 && result.run.programs == 0) {
+  if ((options.allocator || options.llc) && open == 0 && result.run.programs == 0) {
     results.add_warning("nothing was verified: the allocator has allocated no program");
     return Exit::undecided;
   }
@@ -129,8 +149,13 @@ void add_fuzz_command(Commands& commands) {
       ->type_name("NAME|PATH,...")
       ->delimiter(',');
   add_allocator_option(app, options.allocator);
+  CLI::Option* llc = add_llc_option(app, options.llc);
+  app.add_option("--suppress", options.suppressions,
+                 "Pass over the signatures that this file lists")
+      ->type_name("FILE")
+      ->needs(llc);
   add_machine_options(app, options.machine);
-  add_feature_options(app, plan.settings.policy);
+  add_feature_options(app, plan.settings.policy, options.mir);
   add_limit_options(app, plan.limits);
   add_seconds_option(app, "--reduce-time", plan.reduce_budget, "For each new finding; 0 is none");
   app.add_flag("--verify-every-stage", plan.settings.verify_every_stage,

@@ -12,9 +12,18 @@ struct GenOptions {
   std::string output;
   fuzz::MachineChoice machine;
   fuzz::Policy policy;
+  MirFeatures mir;
 };
 
 Exit run_gen(const GenOptions& options, Results& results) {
+  options.mir.require_known(options.format == "mir");
+  if (options.format == "mir") {
+    fuzz::llvm::Request request = mir_request(options.mir, options.machine);
+    request.seed = options.seed;
+    request.size = options.size;
+    generate_mir(request, options.machine, options.output, results);
+    return Exit::holds;
+  }
   fuzz::Generator generator(options.policy);
   const ir::Program& program = generator.generate(
       {.seed = options.seed, .size = options.size, .machine = generator_machine(options.machine)});
@@ -38,10 +47,10 @@ void add_gen_command(Commands& commands) {
   app.add_option("--size", options.size, "About this many instructions")
       ->check(CLI::Range(1U, fuzz::kMaxGeneratedSize).description(""));
   app.add_option("--format", options.format, "The text format")
-      ->check(CLI::IsMember({"rp"}, CLI::ignore_case));
+      ->transform(CLI::IsMember({"rp", "mir"}, CLI::ignore_case));
   app.add_option("-o,--output", options.output, "Write the program here")->type_name("FILE");
   add_machine_options(app, options.machine);
-  add_feature_options(app, options.policy);
+  add_feature_options(app, options.policy, options.mir);
 }
 
 } // namespace regproof::cli

@@ -14,6 +14,7 @@ struct ReduceOptions {
   std::string output;
   std::string harness;
   std::optional<std::string> allocator;
+  std::optional<std::string> llc;
   std::string test;
   fuzz::Seconds time{300};
   fuzz::MachineChoice machine;
@@ -39,7 +40,23 @@ fuzz::Replayed replay_once(const ReduceOptions& options) {
   return replayer.replay(options.file);
 }
 
+void announce(const fuzz::Failure& failure, Results& results) {
+  // Standard output is for the program.
+  if (results.wants_json()) {
+    results.add_finding(failure);
+  } else {
+    results.add_progress(
+        fmt::format("ASSERTION FAILED: {}\n{}", failure.signature, failure.message));
+  }
+}
+
 fuzz::Shrunk reduce_by_signature(const ReduceOptions& options, Results& results) {
+  if (is_for_llc(options.file, options.llc)) {
+    const ReducedMir reduced =
+        reduce_mir(options.file, {options.llc, options.machine, options.limits}, options.time);
+    announce(reduced.failure, results);
+    return reduced.shrunk;
+  }
   fuzz::Replayed replayed = replay_once(options);
   if (!replayed.failure) {
     throw fuzz::UserError(options.file, "nothing to reduce: it shows no finding");
@@ -48,13 +65,7 @@ fuzz::Shrunk reduce_by_signature(const ReduceOptions& options, Results& results)
   fuzz::Shrunk shrunk = fuzz::shrink_failure(replayed.harness, replayed.input, *replayed.failure,
                                              options.limits, options.time);
   shrunk.input = fuzz::with_tag(replayed.harness.name, shrunk.input);
-  // Standard output is for the program.
-  if (results.wants_json()) {
-    results.add_finding(*replayed.failure);
-  } else {
-    results.add_progress(fmt::format("ASSERTION FAILED: {}\n{}", replayed.failure->signature,
-                                     replayed.failure->message));
-  }
+  announce(*replayed.failure, results);
   return shrunk;
 }
 
@@ -99,6 +110,7 @@ void add_reduce_command(Commands& commands) {
       ->type_name("COMMAND")
       ->excludes(harness);
   add_allocator_option(app, options.allocator)->excludes("--test");
+  add_llc_option(app, options.llc)->excludes("--test");
   add_seconds_option(app, "--time", options.time, "Stop after this long, with the best so far");
   add_machine_options(app, options.machine);
   add_limit_options(app, options.limits);

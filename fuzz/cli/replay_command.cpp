@@ -11,6 +11,7 @@ struct ReplayOptions {
   std::vector<std::string> paths;
   std::string harness;
   std::optional<std::string> allocator;
+  std::optional<std::string> llc;
   fuzz::MachineChoice machine;
   fuzz::InputLimits limits;
 };
@@ -30,6 +31,11 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
     }
     for (const std::string& file : files) {
       try {
+        if (is_for_llc(file, options.llc)) {
+          ++(replay_mir(file, {options.llc, options.machine, options.limits}, results) ? failed
+                                                                                       : passed);
+          continue;
+        }
         const fuzz::Replayed replayed = replayer.replay(file);
         ++(replayed.failure ? failed : passed);
         if (replayed.failure) {
@@ -57,11 +63,13 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
 
 void add_replay_command(Commands& commands) {
   auto [app, options] = commands.add("replay", "Run saved inputs again", run_replay);
-  app.add_option("PATH", options.paths, ".rp files, ACO dumps, libFuzzer artifacts or folders")
+  app.add_option("PATH", options.paths,
+                 ".rp or .mir files, ACO dumps, libFuzzer artifacts or folders")
       ->required();
   app.add_option("--harness", options.harness, "Run this one, whatever a file says")
       ->type_name("NAME|PATH");
   add_allocator_option(app, options.allocator);
+  add_llc_option(app, options.llc);
   add_machine_options(app, options.machine);
   add_limit_options(app, options.limits);
 }

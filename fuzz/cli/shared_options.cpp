@@ -60,15 +60,31 @@ CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Se
       ->default_str(fmt::format("{:g}", time.count()));
 }
 
-void add_feature_options(CLI::App& app, fuzz::Policy& policy) {
-  const auto add = [&](const std::string& flag, fuzz::Switch setting, const std::string& text) {
-    std::vector<std::string_view> names;
-    names.reserve(fuzz::kFeatures.size());
-    for (const fuzz::FeatureInfo& info : fuzz::kFeatures) {
-      names.push_back(info.name);
+void add_feature_options(CLI::App& app, fuzz::Policy& policy, MirFeatures& mir) {
+  std::vector<std::string_view> names;
+  const auto list = [&names](const auto& features) {
+    for (const auto& info : features) {
+      if (std::ranges::count(names, info.name) == 0) {
+        names.push_back(info.name);
+      }
     }
-    add_names_option(app, flag, names, text, [&policy, setting](size_t index) {
-      policy[fuzz::kFeatures.at(index).feature] = setting;
+  };
+  list(fuzz::kFeatures);
+  list(fuzz::llvm::kFeatures);
+  const auto add = [&](const std::string& flag, fuzz::Switch setting, const std::string& text) {
+    add_names_option(app, flag, names, text, [&policy, &mir, setting, names](size_t index) {
+      if (index < fuzz::kFeatures.size()) {
+        policy[fuzz::kFeatures[index].feature] = setting;
+      } else {
+        mir.only_in_mir = names[index];
+      }
+      const auto& known = fuzz::llvm::kFeatures;
+      const auto found = std::ranges::find(known, names[index], &fuzz::llvm::FeatureInfo::name);
+      if (found != known.end()) {
+        mir.switches[static_cast<size_t>(found - known.begin())] = setting;
+      } else {
+        mir.only_in_rp = names[index];
+      }
     })->type_name("FEATURE,...");
   };
   add("--on", fuzz::Switch::on, "Let every generated program use these features");

@@ -1,1 +1,1 @@
-regproof_layer(io FOLDERS . LAYERS aco check ir UNGUIDED)
+regproof_layer(io FOLDERS . LAYERS aco mir check ir UNGUIDED)

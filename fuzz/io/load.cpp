@@ -2,6 +2,7 @@
 
 #include "alloc/ir/text.h"
 #include "fuzz/io/files.h"
+#include "fuzz/io/mir_pair.h"
 #include "fuzz/io/user_error.h"
 
 #include <fmt/core.h>
@@ -64,6 +65,9 @@ LoadedProgram load_program(const std::string& path, const MachineChoice& machine
 LoadedProgram parse_file(const std::string& path, std::string_view text,
                          const MachineChoice& machine, std::optional<size_t> shader) {
   try {
+    if (is_mir_file(path, text)) {
+      return load_mir({path, text}, machine);
+    }
     // By its name too, so that a dump cut short is explained as a dump.
     LoadedProgram loaded = aco::is_dump(text) || path.ends_with(".aco")
                                ? parse_dump(path, text, machine, shader)
@@ -80,8 +84,8 @@ CheckedDump check_dump(const std::string& path, const MachineChoice& machine,
   const std::string text = read_file(path);
   try {
     if (!aco::is_dump(text) && !path.ends_with(".aco")) {
-      throw UserError(path,
-                      "not an ACO dump; an .rp input needs an output to be checked against it");
+      throw UserError(
+          path, "not an ACO dump; an .rp or .mir input needs an output to be checked against it");
     }
     CheckedDump dump;
     verifier::Checker checker;

@@ -16,8 +16,8 @@ struct LoadedProgram {
   std::vector<std::string> warnings; ///< Each with its place.
 };
 
-/// Reads `.rp` text, or the allocator's input from an ACO dump. `shader` counts from 1; without it
-/// the first is read, with a warning if there are more.
+/// Reads `.rp` text, a MIR function, or the allocator's input from an ACO dump. `shader` counts
+/// from 1; without it the first is read, with a warning if there are more.
 LoadedProgram load_program(const std::string& path, const MachineChoice& machine,
                            std::optional<size_t> shader = {});
 /// The same, for a file that has been read.

@@ -1,1 +1,3 @@
-regproof_layer(llvm FOLDERS . LAYERS mir campaign UNGUIDED)
+find_package(Threads REQUIRED)
+
+regproof_layer(llvm FOLDERS . LAYERS mir wave campaign LIBRARIES Threads::Threads UNGUIDED)

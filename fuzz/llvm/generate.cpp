@@ -139,20 +139,10 @@ private:
     graph_.analyse();
   }
 
-  [[nodiscard]] std::string class_name(Type type) const {
-    const unsigned bits = 8 * type.size;
-    if (type.file == Space::sgpr) {
-      return fmt::format("{}_{}", bits <= 64 ? "sreg" : "sgpr", bits);
-    }
-    const char file = type.file == Space::agpr ? 'a' : 'v';
-    return bits <= 32 ? fmt::format("{}gpr_{}", file, bits)
-                      : fmt::format("{}reg_{}{}", file, bits, is_gfx90a() ? "_align2" : "");
-  }
-
   uint32_t new_register(Type type) {
     types_.push_back(type);
     older_.push_back(kNoValue);
-    return function_.add_register(class_name(type));
+    return function_.add_register(class_name(type.file, type.size, is_gfx90a()));
   }
 
   /// Its defs become available to what follows.
@@ -523,6 +513,16 @@ private:
 
 mir::Function generate(const Request& request) {
   return FunctionMaker(request).make();
+}
+
+std::string class_name(Space file, unsigned size, bool aligned) {
+  const unsigned bits = 8 * size;
+  if (file == Space::sgpr) {
+    return fmt::format("{}_{}", bits <= 64 ? "sreg" : "sgpr", bits);
+  }
+  const char letter = file == Space::agpr ? 'a' : 'v';
+  return bits <= 32 ? fmt::format("{}gpr_{}", letter, bits)
+                    : fmt::format("{}reg_{}{}", letter, bits, aligned ? "_align2" : "");
 }
 
 ir::Generation varied_generation(uint64_t seed) {

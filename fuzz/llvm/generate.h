@@ -17,6 +17,9 @@ struct Request {
 /// A function in SSA form, named `fSEED`, that LLVM's verifier accepts.
 mir::Function generate(const Request& request);
 
+/// The usual class for `size` bytes. `aligned` is for targets whose VGPR tuples start at even ones.
+std::string class_name(ir::Space file, unsigned size, bool aligned);
+
 /// The generation for a seed, where the user has named none.
 ir::Generation varied_generation(uint64_t seed);
 

@@ -16,15 +16,6 @@ std::string_view trimmed(std::string_view text, std::string_view junk) {
   return text.substr(0, text.find_last_not_of(junk) + 1);
 }
 
-std::string_view word_after(std::string_view text, std::string_view key) {
-  const size_t at = text.find(key);
-  if (at == std::string_view::npos) {
-    return {};
-  }
-  text.remove_prefix(at + key.size());
-  return text.substr(0, text.find_first_of(" \t\r\n\"',"));
-}
-
 class Documents {
 public:
   std::vector<FunctionText> split(std::string_view text) {
@@ -126,6 +117,15 @@ private:
 };
 
 } // namespace
+
+std::string_view word_after(std::string_view text, std::string_view key) {
+  const size_t at = text.find(key);
+  if (at == std::string_view::npos) {
+    return {};
+  }
+  text.remove_prefix(at + key.size());
+  return text.substr(0, text.find_first_of(" \t\r\n\"',"));
+}
 
 bool is_mir(std::string_view text) {
   return text.find("\nbody:") != std::string_view::npos ||

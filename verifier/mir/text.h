@@ -29,6 +29,9 @@ std::vector<FunctionText> find_functions(std::string_view text);
 Function read_function(const FunctionText& text);
 std::vector<Function> read_functions(std::string_view text);
 
+/// What follows the first `key`, up to a blank, a quote or a comma; empty if there is no `key`.
+std::string_view word_after(std::string_view text, std::string_view key);
+
 /// What a file says of its processor, in a `target-cpu` attribute or else as `-mcpu=` in a comment.
 /// Empty if it says nothing.
 std::string_view stated_processor(std::string_view text);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "fuzz/io/load.h"
+
+#include <chrono>
+#include <functional>
+
+// MIR from the user's files. Bad input, and what is outside the subset, throws `UserError`.
+namespace regproof::fuzz {
+
+struct NamedText {
+  const std::string& path;
+  std::string_view text;
+};
+
+bool has_mir_name(std::string_view path);
+bool is_mir_file(const std::string& path, std::string_view text);
+
+/// The first function, as an input program.
+LoadedProgram load_mir(const NamedText& file, const MachineChoice& machine);
+
+using JudgedPair = std::function<void(const ir::Program& input, const ir::Program& output,
+                                      const verifier::Findings&, std::chrono::nanoseconds)>;
+
+/// Judges each function of `output` against the one of its name in `input`.
+void check_mir(const NamedText& input, const NamedText& output, const MachineChoice& machine,
+               const JudgedPair& report);
+
+} // namespace regproof::fuzz
