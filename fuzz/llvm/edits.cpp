@@ -475,7 +475,11 @@ void renumber(Function& function) {
 }
 
 void fall_through(Function& function) {
-  for (uint32_t next = 1; next < function.blocks.size(); ++next) {
+  for (uint32_t next = 1; next <= function.blocks.size(); ++next) {
+    if (Block& block = function.blocks[next - 1];
+        !block.instructions.empty() && block.instructions.back().meaning == Meaning::end) {
+      block.listed_successors.reset();
+    }
     std::erase_if(function.blocks[next - 1].instructions, [next](const Instruction& one) {
       return one.meaning == Meaning::jump && one.operands[0].index == next;
     });

@@ -235,7 +235,7 @@ private:
     }
   }
 
-  /// LLVM adds implicit operands after the input's, as notes on the liveness of super-registers.
+  /// LLVM adds implicit operands after the input's, as notes on liveness. They move no data.
   static std::vector<Operand> real_operands(const Instruction& instruction,
                                             const Instruction* model) {
     const auto counts = [](const Operand& one) { return one.is_register() && !one.is_ambient(); };
@@ -244,9 +244,7 @@ private:
                               : static_cast<size_t>(std::ranges::count_if(model->operands, counts));
     std::vector<Operand> real;
     for (const Operand& operand : instruction.operands) {
-      const auto explains = [&](const Operand& own) { return overlap(own, operand); };
-      if (counts(operand) &&
-          (real.size() < wanted || (operand.def && std::ranges::none_of(real, explains)))) {
+      if (counts(operand) && real.size() < wanted) {
         real.push_back(operand);
       }
     }
@@ -256,7 +254,7 @@ private:
   /// An early result may take the place of undefined bytes of an operand, but of no others. So its
   /// bytes are lost before the operands are read, and the flow of values decides.
   void clobber_early(const ir::Instruction& model, std::span<const Operand> defs,
-                     std::span<const Operand> uses, std::vector<ir::Operand>& operands) {
+                     std::span<const Operand> uses) {
     for (size_t i = 0; i < defs.size(); ++i) {
       const ir::Result& wanted = input_.results(model)[i];
       const uint8_t tied = wanted.placement.tied;
@@ -266,7 +264,7 @@ private:
       }
       // Virtual registers are still to be kept apart.
       if (meets && defs[i].is_physical()) {
-        if (tied != ir::kNoOperand && operands[tied].is_storage()) {
+        if (tied != ir::kNoOperand && !uses[tied].undef) {
           return; // The verifier's rule on early results stands as it is.
         }
         forget(access_to(defs[i]));
@@ -291,7 +289,7 @@ private:
     }
     if (model != nullptr && defs.size() == model->result_count &&
         uses.size() == model->operand_count) {
-      clobber_early(*model, defs, uses, operands);
+      clobber_early(*model, defs, uses);
     }
     begin(Opcode::opaque, model != nullptr ? model->id : ir::StableId{}).name =
         program_.add_name(name);
