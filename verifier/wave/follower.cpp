@@ -209,7 +209,10 @@ bool Follower::reads_right(unsigned operand, unsigned as) {
   const Word* const wanted = step_->operands[as];
   const Word* const found = operands_[operand];
   for (unsigned i = 0; i < ir::dwords_for(like.size()); ++i) {
-    const Lanes wrong = (wanted[i].bits ^ found[i].bits) & ~wanted[i].undefined & where;
+    // Past the end of a narrow `undef` there is junk too.
+    const unsigned bytes = std::min(like.size() - i * ir::kDwordBytes, ir::kDwordBytes);
+    const Lanes wrong = (wanted[i].bits ^ found[i].bits) & ~wanted[i].undefined & where &
+                        (UINT32_MAX >> (32 - 8 * bytes));
     if (!any(wrong)) {
       continue;
     }
