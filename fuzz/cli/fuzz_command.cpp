@@ -20,6 +20,7 @@ struct FuzzOptions {
   std::optional<std::string> suppressions;
   fuzz::MachineChoice machine;
   MirFeatures mir;
+  bool reduce_time_given = false;
 };
 
 void add_outside_allocator(const std::string& command, fuzz::CampaignPlan& plan) {
@@ -40,6 +41,8 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   }
   options.mir.require_known(options.llc.has_value());
   if (options.llc) {
+    constexpr fuzz::Seconds kReduceTimeForLlc{120}; // Each step starts a process.
+    plan.reduce_budget = options.reduce_time_given ? plan.reduce_budget : kReduceTimeForLlc;
     return plan;
   }
   if (options.allocator) {
@@ -157,7 +160,9 @@ void add_fuzz_command(Commands& commands) {
   add_machine_options(app, options.machine);
   add_feature_options(app, plan.settings.policy, options.mir);
   add_limit_options(app, plan.limits);
-  add_seconds_option(app, "--reduce-time", plan.reduce_budget, "For each new finding; 0 is none");
+  add_seconds_option(app, "--reduce-time", plan.reduce_budget,
+                     "For each new finding; 0 is none, and with --llc the default is 120")
+      ->each([&given = options.reduce_time_given](const std::string&) { given = true; });
   app.add_flag("--verify-every-stage", plan.settings.verify_every_stage,
                "Also verify the stages before assignment");
 }

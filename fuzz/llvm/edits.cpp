@@ -73,6 +73,35 @@ bool erase_instruction(const Place& at) {
   return true;
 }
 
+/// Erases whatever has results and no reader, until there is none.
+bool erase_unread(Function& function) {
+  for (size_t erased = 1; erased != 0;) {
+    std::vector<bool> read(function.registers.size());
+    for_each_operand(function, [&](const Operand& use) {
+      if (use.is_virtual() && !use.def) {
+        read[use.index] = true;
+      }
+    });
+    erased = 0;
+    for (Block& block : function.blocks) {
+      erased += std::erase_if(block.instructions, [&](const Instruction& one) {
+        const auto is_needed = [&](const Operand& def) {
+          return def.def &&
+                 (def.is_virtual() ? bool{read[def.index]}
+                                   : def.at == ir::kScc && block.listed_successors->size() == 2);
+        };
+        return std::ranges::any_of(one.operands, &Operand::def) &&
+               std::ranges::none_of(one.operands,
+                                    [](const Operand& def) {
+                                      return def.def && def.is_physical() && def.at != ir::kScc;
+                                    }) &&
+               std::ranges::none_of(one.operands, is_needed);
+      });
+    }
+  }
+  return true;
+}
+
 bool make_opaque(const Place& at) {
   Instruction& instruction = at.instruction();
   if (instruction.meaning == Meaning::opaque || at.operands().empty() || !at.operands()[0].def) {
@@ -319,7 +348,7 @@ void add_block_edits(const Function& function, std::vector<Edit>& edits) {
 
 void add_range_edits(const Function& function, std::vector<Edit>& edits) {
   const auto count = static_cast<uint32_t>(function.instruction_count());
-  for (uint32_t length = count / 2; length > 2 && length * 16 > count; length /= 2) {
+  for (uint32_t length = count / 2; length >= 2 && length * 64 > count; length /= 2) {
     for (uint32_t first = 1; first <= count; first += length) {
       edits.emplace_back([first, length](Function& edited) {
         for (Block& block : edited.blocks) {
@@ -406,9 +435,9 @@ std::vector<Edit> list_edits(const Function& function, bool aligned) {
   std::vector<Edit> edits{
       [](Function& edited) { return std::exchange(edited.sgpr_cap, {}).has_value(); },
       [](Function& edited) { return std::exchange(edited.vgpr_cap, {}).has_value(); },
-      [aligned](Function& edited) { return use_vgprs_only(edited, aligned); }};
-  add_range_edits(function, edits);
+      [aligned](Function& edited) { return use_vgprs_only(edited, aligned); }, erase_unread};
   add_block_edits(function, edits);
+  add_range_edits(function, edits);
   const auto add = [&](bool (*edit)(const Place&), bool per_operand) {
     // From the end, so that a reader goes before what it reads.
     for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
@@ -420,6 +449,7 @@ std::vector<Edit> list_edits(const Function& function, bool aligned) {
       }
     }
   };
+  edits.emplace_back(erase_unread);
   add(erase_instruction, false);
   add(forward_operand, true);
   add(drop_operand, true);

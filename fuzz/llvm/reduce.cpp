@@ -13,6 +13,8 @@ namespace {
 
 /// Starting llc costs as much as compiling this many small functions.
 constexpr size_t kCandidatesPerRun = 64;
+/// Where success ends llc, those after the first to succeed are read in vain.
+constexpr size_t kCandidatesPerFatalRun = 24;
 
 struct OutOfTime {};
 
@@ -160,11 +162,13 @@ private:
     prepare_for_edits(function_);
     const std::vector<Edit> edits =
         list_edits(function_, pipeline_.target.info().vgpr_tuple_alignment > 1);
+    const bool fatal = goal_.verdict.outcome >= Outcome::verifier;
+    const size_t most = fatal ? kCandidatesPerFatalRun : kCandidatesPerRun;
     bool helped = false;
     for (size_t next = 0; next < edits.size();) {
       std::vector<mir::Function> candidates;
       std::vector<size_t> origins;
-      for (; next < edits.size() && candidates.size() < kCandidatesPerRun; ++next) {
+      for (; next < edits.size() && candidates.size() < most; ++next) {
         if (std::optional<mir::Function> candidate = edited(function_, edits[next])) {
           candidates.push_back(*std::move(candidate));
           origins.push_back(next);
@@ -180,7 +184,7 @@ private:
       for (size_t i = 1; i < kept.size(); ++i) {
         others.push_back(&edits[origins[kept[i]]]);
       }
-      if (others.empty() && goal_.verdict.outcome >= Outcome::verifier) {
+      if (fatal) {
         next = origins[kept[0]] + 1; // llc never got to the rest.
       }
       take_together(others);
