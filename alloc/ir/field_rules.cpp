@@ -1,6 +1,8 @@
 #include "alloc/ir/instruction_rules.h"
 #include "alloc/ir/spelling.h"
 
+#include <bit>
+
 namespace regproof::ir {
 namespace {
 
@@ -13,12 +15,9 @@ void check_location(Location at, unsigned size) {
           "a location runs past the last register");
 }
 
-void check_placement(const Instruction& instruction, const Placement& placement, unsigned size,
-                     bool of_result) {
+[[gnu::noinline]] void check_placement(const Instruction& instruction, const Placement& placement,
+                                       unsigned size, bool of_result) {
   constexpr Placement kDefault;
-  if (placement == kDefault) {
-    return;
-  }
   check_location(placement.fixed, size);
   require(placement.offsets != 0 && placement.offsets < 1U << kDwordBytes,
           "offsets names one or more of the bytes 0 to 3");
@@ -34,7 +33,7 @@ void check_placement(const Instruction& instruction, const Placement& placement,
   require(!placement.in_register, "reg is for constant operands");
 }
 
-void check_storage(const Program& program, const Access& access) {
+[[gnu::noinline]] void check_storage(const Program& program, const Access& access) {
   if (access.value) {
     require(access.value.index < program.values.size(), "a value does not exist");
     const Value& value = program[access.value];
@@ -55,6 +54,31 @@ void check_storage(const Program& program, const Access& access) {
   check_location(access.at, access.size());
 }
 
+// Three quick tests that nearly everything passes. Each implies the rules that it stands in for.
+
+bool is_default(const Placement& placement) {
+  return std::bit_cast<uint64_t>(placement) == std::bit_cast<uint64_t>(Placement{});
+}
+
+bool is_plain_value(std::span<const Value> values, const Access& access, bool needs_location) {
+  if (access.value.index >= values.size()) {
+    return false;
+  }
+  const Value& value = values[access.value.index];
+  const Location at = access.at;
+  return access.bank == value.bank && access.size() != 0 && access.bytes.end() <= value.size &&
+         (at ? (at.space() == Space::sgpr || at.space() == Space::vgpr) &&
+                   at.byte() + access.size() <= kMaxVgprs * kDwordBytes
+             : !needs_location);
+}
+
+bool has_no_attributes(const Program& program, const Instruction& instruction) {
+  return (instruction.name.index < program.names.size() ||
+          (instruction.opcode != Opcode::opaque && !instruction.name)) &&
+         !instruction.pure && (instruction.byte_offset | instruction.chosen_form) == 0 &&
+         (instruction.row_from & instruction.commute_a & instruction.commute_b) == kNoOperand;
+}
+
 void check_immediate(const Operand& operand) {
   require(operand.is_constant() || operand.is_undef(), "an operand is of no known kind");
   require(!operand.value && operand.bytes.offset == 0 && operand.bank <= Bank::linear,
@@ -71,7 +95,7 @@ void check_immediate(const Operand& operand) {
   require(!operand.at, "a constant has no location; name the register that holds it instead");
 }
 
-void check_attributes(const Program& program, const Instruction& instruction) {
+[[gnu::noinline]] void check_attributes(const Program& program, const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   const bool opaque = opcode == Opcode::opaque;
   require(instruction.name.index < program.names.size() || (!opaque && !instruction.name),
@@ -95,7 +119,7 @@ void check_attributes(const Program& program, const Instruction& instruction) {
   }
 }
 
-void check_forms(const Program& program, const Instruction& instruction) {
+[[gnu::noinline]] void check_forms(const Program& program, const Instruction& instruction) {
   require(instruction.opcode == Opcode::opaque, "only an opaque instruction has forms");
   require(instruction.other_forms < kMaxForms, "an instruction has at most 8 forms");
   require(within(instruction.first_form, instruction.other_forms, program.all_forms.size()),
@@ -136,22 +160,32 @@ void check_fields(const Program& program, const Instruction& instruction) {
       within(instruction.first_result, instruction.result_count, program.all_results.size()) &&
           within(instruction.first_operand, instruction.operand_count, program.all_operands.size()),
       "a result or operand does not exist");
+  const std::span values = program.values;
+  const bool needs_location = program.header.stage >= Stage::assigned;
   for (const Result& result : program.results(instruction)) {
-    check_storage(program, result);
-    check_placement(instruction, result.placement, result.size(), true);
+    if (!is_plain_value(values, result, needs_location)) {
+      check_storage(program, result);
+    }
+    if (!is_default(result.placement)) {
+      check_placement(instruction, result.placement, result.size(), true);
+    }
     require(result.prefer_operand == kNoOperand ||
                 result.prefer_operand < instruction.operand_count,
             "a result prefers an operand that does not exist");
   }
   for (const Operand& operand : program.operands(instruction)) {
-    if (operand.is_storage()) {
-      check_storage(program, operand);
-    } else {
+    if (!operand.is_storage()) {
       check_immediate(operand);
+    } else if (!is_plain_value(values, operand, needs_location)) {
+      check_storage(program, operand);
     }
-    check_placement(instruction, operand.placement, operand.size(), false);
+    if (!is_default(operand.placement)) {
+      check_placement(instruction, operand.placement, operand.size(), false);
+    }
   }
-  check_attributes(program, instruction);
+  if (!has_no_attributes(program, instruction)) {
+    check_attributes(program, instruction);
+  }
   if (instruction.other_forms != 0) {
     check_forms(program, instruction);
   }

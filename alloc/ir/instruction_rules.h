@@ -42,7 +42,7 @@ inline bool reads_boolean(const Program& program, const Operand& operand) {
 /// Indices, sizes and attributes, at any stage. The other two rely on it.
 void check_fields(const Program& program, const Instruction& instruction);
 
-/// What the opcode asks of its results and operands, at any stage.
+/// What an opcode other than `opaque` asks of its results and operands, at any stage.
 void check_shape(const Program& program, BlockId block, const Instruction& instruction);
 
 /// What an input may ask of the allocator.

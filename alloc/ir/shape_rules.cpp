@@ -251,9 +251,7 @@ private:
 } // namespace
 
 void check_shape(const Program& program, BlockId block, const Instruction& instruction) {
-  if (instruction.opcode != Opcode::opaque) {
-    Shape(program, block, instruction).check();
-  }
+  Shape(program, block, instruction).check();
 }
 
 } // namespace regproof::ir

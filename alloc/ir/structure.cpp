@@ -165,9 +165,9 @@ private:
       missing_terminator(program_[block]);
     }
     const bool logical = program_.is_logical(block);
-    bool per_lane =
-        logical && (block.index == 0 || std::ranges::find(body, Opcode::lanes_begin,
-                                                          &Instruction::opcode) == body.end());
+    bool per_lane = input_ && logical &&
+                    (block.index == 0 || std::ranges::find(body, Opcode::lanes_begin,
+                                                           &Instruction::opcode) == body.end());
     bool among_phis = true;
     Opcode last_marker = Opcode::opaque;
     for (const Instruction& instruction : body) {
@@ -185,7 +185,9 @@ private:
         last_marker = opcode;
         per_lane = logical && opcode == Opcode::lanes_begin;
       }
-      check_shape(program_, block, instruction);
+      if (opcode != Opcode::opaque) {
+        check_shape(program_, block, instruction);
+      }
       if (input_) {
         check_constraints(program_, instruction);
         require(per_lane || among_phis || !touches_vectors(instruction),

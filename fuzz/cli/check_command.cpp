@@ -59,6 +59,7 @@ public:
     results_["programs"] = programs_;
     results_["instructions"] = instructions_;
     results_["allowed"] = allowed_;
+    results_["time_us"]["read"] = microseconds(fuzz::Clock::now() - start_ - time_ - wave_time_);
     results_["time_us"]["check"] = microseconds(time_);
     results_["time_us"]["wave"] = microseconds(wave_time_);
     results_.print(fmt::format("{} in {}{}\n", fuzz::counted(reported_, "finding"),
@@ -83,6 +84,7 @@ private:
   size_t instructions_ = 0;
   size_t reported_ = 0;
   size_t allowed_ = 0;
+  fuzz::Clock::time_point start_ = fuzz::Clock::now();
   std::chrono::nanoseconds time_{};
   std::chrono::nanoseconds wave_time_{};
   verifier::Interpreter interpreter_;
@@ -103,8 +105,8 @@ void check_pair(const CheckOptions& options, Results& results, CheckReport& repo
   results.add_warnings(input.warnings);
   const ir::Program output = fuzz::load_program(options.output, options.machine).program;
   verifier::Checker checker;
-  const auto start = fuzz::Clock::now();
   fuzz::require_valid_input(options.input, input.program, checker.check_input(input.program));
+  const auto start = fuzz::Clock::now();
   const verifier::Findings findings = checker.check_output(input.program, output);
   report.add(input.program, output, findings, fuzz::Clock::now() - start);
 }

@@ -126,7 +126,7 @@ TEST(Import, BoolsSpreadThroughCopiesOfNothingElse) {
 }
 
 TEST(Import, AnUnknownOpcodeGetsTheStrictestConstraintsAndOneWarning) {
-  const Shader shader = import_lines(gfx10, "v2b: %20 = v_new_f16 %1, %7, %9\nv_new_f16");
+  const Shader shader = import_lines(gfx10, "v2b: %20 = v_new_f16 %1, %7, %9\n\tv_new_f16");
   EXPECT_EQ(ir::print_instruction(shader.input, ir::BlockId(0), shader.input.instructions[1]),
             "#1 %20:v2b = v_new_f16 %1{late avoid=vcc,m0,scc}, %7{late}, %9{late update}");
   ASSERT_EQ(shader.warnings.size(), 1U);

@@ -21,7 +21,7 @@ TEST(Judge, RejectsEachFaultAndQuotesTheInstruction) {
            // An operand renamed, a value moved onto a live one, and an inserted copy deleted.
            std::tuple{"-|%7:v[1]|", "-|%2:v[0]|", Rule::flow, "v_cmp_lt_f32"},
            {"%14:v[2]", "%14:v[1]", Rule::interference, "p_parallelcopy"},
-           {"v1: %14:v[2] = p_parallelcopy %2:v[0]", "", Rule::interference, "v_fma_f16"},
+           {"v1: %14:v[2] = p_parallelcopy %2:v[0]", "", Rule::flow, "ds_write_b16_d16_hi"},
            {"-|%7:v[1]|", "-|%2:v[1]|", Rule::flow, "v_cmp_lt_f32"},
            {"%3:s[117], 6", "%3:s[116], 6", Rule::flow, "v_lshl_add_u32"},
            {"imm:-256", "imm:-255", Rule::flow, "s_addk_i32"},

@@ -1,17 +1,16 @@
 #pragma once
 
-#include "verifier/aco/pairing.h"
+#include "verifier/aco/encoding.h"
 
 namespace regproof::verifier::aco {
 
-struct Allocation {
-  ir::Program output; ///< Instruction n stands for line n of the listing after allocation.
-  /// What only the dump shows: wrong encodings, names in two registers, wave64 overlaps.
-  Findings findings;
-};
+/// The registers that the listing after allocation names. It throws if a temporary has none.
+ir::Usage usage_of(const Listing& after, const Temporaries& temporaries);
 
-/// Makes an assigned program from the listing after allocation.
-Allocation import_allocation(const Listings& listings, const Temporaries& temporaries,
-                             std::span<const ir::StableId> origins, std::vector<Warning>& warnings);
+/// Makes an assigned program, in which instruction n stands for line n of the listing after
+/// allocation. It judges nothing.
+ir::Program import_allocation(const Listings& listings, const Temporaries& temporaries,
+                              std::span<const ir::StableId> origins,
+                              std::span<const Encoding> encodings, std::vector<Warning>& warnings);
 
 } // namespace regproof::verifier::aco

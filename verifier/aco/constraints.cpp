@@ -34,7 +34,7 @@ public:
         names_(names), generation_(program.header.target.generation),
         instruction_(program.instructions.back()), results_(program.results(instruction_)),
         operands_(program.operands(instruction_)), sources_(listing.operands(line)),
-        items_(listing.results(line).data(), results_.size() + operands_.size()) {}
+        items_(listing.results_and_operands(line)) {}
 
   void run() {
     for (size_t i = 0; i < operands_.size(); ++i) {

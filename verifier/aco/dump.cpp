@@ -3,6 +3,7 @@
 #include "alloc/ir/structure.h"
 #include "verifier/aco/allocation.h"
 #include "verifier/aco/import.h"
+#include "verifier/aco/line_rules.h"
 
 #include <fmt/core.h>
 
@@ -25,9 +26,6 @@ public:
   Listing read_input(ir::Target target, Purpose purpose) {
     Listing listing = read(kInputHeading, "before");
     shader_.input = import_input(listing, temporaries_, target, purpose, shader_.warnings);
-    if (const auto fault = ir::check_structure(shader_.input)) {
-      refuse(fault->instruction, fault->message);
-    }
     return listing;
   }
 
@@ -64,21 +62,34 @@ private:
 
 void judge(const Listings& listings, const Temporaries& temporaries, Checker& checker,
            CheckedShader& shader) {
+  using Clock = std::chrono::steady_clock;
+  const ir::Usage usage = usage_of(listings.after, temporaries);
+  Clock::time_point start = Clock::now();
   Pairing pairing = pair_lines(listings);
   if (pairing.mismatch) {
     shader.findings.push_back(std::move(*pairing.mismatch));
+    shader.check_time = Clock::now() - start;
     return;
   }
-  Allocation allocation =
-      import_allocation(listings, temporaries, pairing.origins, shader.warnings);
-  shader.output = std::move(allocation.output);
+  LineRules rules(listings, pairing.origins, temporaries);
+  shader.check_time = Clock::now() - start;
+
+  // The rest of the reading, which had to wait for the pairing.
+  shader.output =
+      import_allocation(listings, temporaries, pairing.origins, rules.encodings, shader.warnings);
+  shader.output.header.usage = usage;
+
+  start = Clock::now();
   shader.findings = checker.check_output(shader.input, shader.output);
   for (Finding& finding : shader.findings) {
-    if (finding.output_instruction) {
-      finding.message += "\n  " + quote(listings.after.lines[*finding.output_instruction]);
+    for (const std::optional<uint32_t>& line : {finding.destroyer, finding.output_instruction}) {
+      if (line) {
+        finding.message += "\n  " + quote(listings.after.lines[*line]);
+      }
     }
   }
-  std::ranges::move(allocation.findings, std::back_inserter(shader.findings));
+  std::ranges::move(rules.findings, std::back_inserter(shader.findings));
+  shader.check_time += Clock::now() - start;
 }
 
 } // namespace
@@ -147,7 +158,11 @@ std::vector<ShaderText> find_shaders(std::string_view text) {
 
 Shader read_shader(const ShaderText& text, ir::Target target) {
   Shader shader;
-  ShaderReader(text, shader).read_input(target, Purpose::allocate);
+  ShaderReader reader(text, shader);
+  reader.read_input(target, Purpose::allocate);
+  if (const auto fault = ir::check_structure(shader.input)) {
+    reader.refuse(fault->instruction, fault->message);
+  }
   return shader;
 }
 
@@ -155,14 +170,11 @@ CheckedShader check_shader(const ShaderText& text, ir::Target target, Checker& c
   CheckedShader shader;
   ShaderReader reader(text, shader);
   const Listing before = reader.read_input(target, Purpose::judge);
-  const Listing after = reader.read(kOutputHeading, "after");
-
-  const auto start = std::chrono::steady_clock::now();
   if (const Findings faults = checker.check_input(shader.input); !faults.empty()) {
     reader.refuse(faults[0].input_instruction, faults[0].message);
   }
+  const Listing after = reader.read(kOutputHeading, "after");
   judge({before, after, shader.input}, reader.temporaries(), checker, shader);
-  shader.check_time = std::chrono::steady_clock::now() - start;
   return shader;
 }
 

@@ -49,7 +49,8 @@ struct CheckedShader : Shader {
   ir::Program output;
   /// Those of the checker, then faults of encoding, then one for each `wave64-overlap`.
   Findings findings;
-  std::chrono::nanoseconds check_time{}; ///< Without the reading of the text.
+  /// Of all that can give a finding. It leaves out reading the programs and validating the input.
+  std::chrono::nanoseconds check_time{};
 };
 
 /// Judges Mesa's own allocation against its input. That input differs from `read_shader`'s: it

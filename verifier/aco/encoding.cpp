@@ -14,14 +14,14 @@ public:
       : listings_(listings), instruction_(listings.input.instructions[origin]),
         before_(listings.before.lines[origin]), after_(line),
         old_operands_(listings.before.operands(before_)), results_(listings.after.results(line)),
-        operands_(encoding.operands), encoding_(encoding) {}
+        operands_(listings.after.operands(line)), encoding_(encoding) {}
 
   void run() {
-    const auto printed = listings_.after.operands(after_);
-    operands_.assign(printed.begin(), printed.end());
+    encoding_.operands.clear();
     encoding_.form = 0;
     encoding_.fault.reset();
-    if (after_.name != before_.name) {
+    if (after_.opcode != before_.opcode ||
+        (after_.kind() == Kind::unknown && after_.name != before_.name)) {
       undo_rewrite();
     }
     // The checker reports other counts.
@@ -53,7 +53,10 @@ private:
       Item literal{.what = Item::What::constant};
       const auto extended = static_cast<uint32_t>(static_cast<int16_t>(*after_.immediate));
       literal.constant.value = extended;
-      operands_.insert(operands_.begin() + *immediate_operand(listings_.before, before_), literal);
+      std::vector<Item>& operands = encoding_.operands;
+      operands.assign(operands_.begin(), operands_.end());
+      operands.insert(operands.begin() + *immediate_operand(listings_.before, before_), literal);
+      operands_ = operands;
     } else if (!is_rewritten(Rewrite::Why::reach)) {
       fail(Rule::form, "other-opcode",
            fmt::format("{} cannot stand for this {}", ir::excerpt(after_.name),
@@ -63,9 +66,12 @@ private:
 
   void undo_accumulate() {
     require_tie(operands_[2]);
+    std::vector<Item>& operands = encoding_.operands;
+    operands.assign(operands_.begin(), operands_.end());
+    operands_ = operands;
     // The short encoding needs a VGPR in second place.
     if (!old_operands_[1].is_in(ir::Bank::vector) && operands_[1].is_in(ir::Bank::vector)) {
-      std::swap(operands_[0], operands_[1]);
+      std::swap(operands[0], operands[1]);
     }
     // It has no swizzle either, so that of a packed constant is folded into its bits.
     for (size_t i = 0; i < 2; ++i) {
@@ -78,7 +84,11 @@ private:
       const uint64_t folded =
           (bits >> (8 * old.select) & 0xffff) | (bits >> (8 * old.upper_select) & 0xffff) << 16;
       if (operands_[i].is_literal() && operands_[i].constant.value == folded) {
-        operands_[i] = old;
+        operands[i] = old;
+      } else if (operands_[i].is_literal() && folded != bits) {
+        fail(Rule::flow, "wrong-constant",
+             fmt::format("{} has no swizzle, so its constant must become {:#x}", after_.name,
+                         folded));
       }
     }
   }
@@ -112,6 +122,15 @@ private:
     const OpcodeInfo& opcode = *before_.opcode;
     // A pseudo-instruction finds its bytes when it is lowered.
     if (opcode.kind == Kind::unknown || opcode.kind >= Kind::copy || opcode.has(kExactBytes)) {
+      return;
+    }
+    // Nearly always, everything is addressed as it was and starts a register.
+    const auto stays = [](const Item& old, const Item& now) {
+      return now.select == old.select && now.at.byte_in_dword() == 0;
+    };
+    if (rewrite_ == nullptr && !after_.sdwa &&
+        std::ranges::equal(listings_.before.results_and_operands(before_),
+                           listings_.after.results_and_operands(after_), stays)) {
       return;
     }
     const auto old_results = listings_.before.results(before_);
@@ -178,7 +197,7 @@ private:
   const Line& after_;
   std::span<const Item> old_operands_;
   std::span<const Item> results_;
-  std::vector<Item>& operands_;
+  std::span<const Item> operands_;
   Encoding& encoding_;
   const Rewrite* rewrite_ = nullptr;
   bool selects_ = false; ///< Whether any selector differs from the input's.
@@ -186,8 +205,9 @@ private:
 
 } // namespace
 
-void decode(const Listings& listings, uint32_t origin, const Line& line, Encoding& encoding) {
-  Decoder(listings, origin, line, encoding).run();
+void decode(const Listings& listings, uint32_t origin, uint32_t line, Encoding& encoding) {
+  encoding.line = line;
+  Decoder(listings, origin, listings.after.lines[line], encoding).run();
 }
 
 } // namespace regproof::verifier::aco

@@ -13,13 +13,15 @@ struct EncodingFault {
 
 /// How ACO has encoded one opaque instruction of its input.
 struct Encoding {
-  /// As the input has them: in its order, with a literal that went into `imm:` put back.
+  uint32_t line = 0; ///< After allocation.
+  /// As the input has them: in its order, with a literal that went into `imm:` put back. Empty if
+  /// they are as printed.
   std::vector<Item> operands;
   uint8_t form = 0;
   std::optional<EncodingFault> fault;
 };
 
 /// Reads the encoding off the opcode and modifiers of `line`, which stands for line `origin`.
-void decode(const Listings& listings, uint32_t origin, const Line& line, Encoding& encoding);
+void decode(const Listings& listings, uint32_t origin, uint32_t line, Encoding& encoding);
 
 } // namespace regproof::verifier::aco

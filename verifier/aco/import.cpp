@@ -18,7 +18,7 @@ public:
         translator_(listing, program, warnings), names_(program) {}
 
   void run() {
-    program_.instructions.reserve(listing_.lines.size());
+    translator_.reserve();
     for (const ListedBlock& block : listing_.blocks) {
       program_.add_block(static_cast<uint32_t>(program_.blocks.size()));
       for (uint32_t line = block.first_line; line < block.end_line; ++line) {

@@ -20,8 +20,13 @@ bool is_annotation(std::string_view line) {
 
 /// Tells instructions from log text, for a dump that has lost its indentation.
 bool looks_like_instruction(const ir::Cursor& line) {
-  return line.position().column > 1 || line.rest().find('%') != std::string_view::npos ||
-         line.peek() == '(' || find_opcode(line.peek_word()).kind != Kind::unknown;
+  const auto starts_temporary = [](char sign, char next) {
+    return sign == '%' && ir::is_digit(next);
+  };
+  const std::string_view text = line.rest();
+  return line.position().column > 1 ||
+         std::ranges::adjacent_find(text, starts_temporary) != text.end() || line.peek() == '(' ||
+         find_opcode(line.peek_word()).kind != Kind::unknown;
 }
 
 class ListingReader {
@@ -64,7 +69,9 @@ private:
         stray_ = text_;
       }
     }
-    if (listing_.blocks.empty() || !all_blocks_seen() || (!is_ended() && !more_follows)) {
+    // A branch need not name its targets, so only `s_endpgm` shows that nothing is missing.
+    const bool complete = more_follows || (is_ended() && listing_.lines.back().kind() == Kind::end);
+    if (listing_.blocks.empty() || !all_blocks_seen() || !complete) {
       throw ir::InputError({lines_.number(), 1},
                            "the program stops before its end: is the dump truncated?");
     }

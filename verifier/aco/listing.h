@@ -104,6 +104,9 @@ struct Listing {
   [[nodiscard]] std::span<const Item> operands(const Line& of) const {
     return {items.data() + of.first_item + of.result_count, of.operand_count};
   }
+  [[nodiscard]] std::span<const Item> results_and_operands(const Line& of) const {
+    return {items.data() + of.first_item, of.result_count + of.operand_count};
+  }
 };
 
 /// Appends the instruction at the cursor.

@@ -47,6 +47,18 @@ private:
     return {{}, line.name.substr(0, line.name.find("_d16"))};
   }
 
+  /// A quick test that most lines pass, and that implies equal keys.
+  [[nodiscard]] bool is_unchanged(const Line& old, const Line& now) const {
+    if (old.opcode != now.opcode || old.result_count != now.result_count || is_phi(now.kind())) {
+      return false;
+    }
+    if (now.result_count == 0) {
+      return now.kind() != Kind::unknown;
+    }
+    const ir::ValueId result = after_.results(now)[0].temporary;
+    return result && result == before_.results(old)[0].temporary;
+  }
+
   [[nodiscard]] bool is_new(const Item& result) const {
     return result.temporary && result.temporary.index >= input_.values.size();
   }
@@ -69,6 +81,10 @@ private:
     }
     for (uint32_t index = after.first_line; index < after.end_line; ++index) {
       const Line& line = after_.lines[index];
+      if (is_unchanged(before_.lines[next], line)) {
+        pairing_.origins[index] = ir::StableId(next++);
+        continue;
+      }
       const Key key = key_of(after_, line);
       if (is_phi(line.kind())) {
         if (!key.first || key.first.index < phi_of_.size()) {

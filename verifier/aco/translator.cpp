@@ -73,6 +73,19 @@ Opcode meaning_of(const Listing& listing, const Line& line) {
   }
 }
 
+void Translator::reserve() {
+  size_t results = 0;
+  for (const Line& line : listing_.lines) {
+    results += line.result_count;
+  }
+  program_.blocks.reserve(listing_.blocks.size());
+  program_.instructions.reserve(listing_.lines.size());
+  program_.positions.reserve(listing_.lines.size());
+  program_.all_results.reserve(results);
+  // A literal may come back out of `imm:`.
+  program_.all_operands.reserve(listing_.items.size() - results + listing_.lines.size() / 8);
+}
+
 void Translator::describe(const Item& item, unsigned open_size, ir::Access& access) const {
   access.bank = item.bank;
   access.bytes = {0, item.size != 0 ? item.size : open_size};

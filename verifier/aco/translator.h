@@ -16,6 +16,9 @@ public:
       : listing_(listing), program_(program), warnings_(warnings),
         assigned_(program.header.stage != ir::Stage::input) {}
 
+  /// Makes room in the program for the whole listing.
+  void reserve();
+
   [[nodiscard]] ir::Result result(const Item& item) const;
   /// `open_size` is the size if the item shows none.
   [[nodiscard]] ir::Operand operand(const Item& item, unsigned open_size) const;

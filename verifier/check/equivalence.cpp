@@ -69,6 +69,13 @@ template <class AddClaims> bool Equivalence::attempt(AddClaims add_claims) {
 }
 
 std::optional<Mismatch> Equivalence::check(const Reading& reading) {
+  if (reading.wanted != kNone) {
+    const Word* const wanted = &words_->operands[reading.wanted];
+    const Word* const found = &words_->operands[reading.found];
+    if (std::equal(wanted, found, found, [this](Word a, Word b) { return is_known(a, b); })) {
+      return std::nullopt;
+    }
+  }
   const bool holds = attempt([&] {
     if (reading.model == kNone) {
       add_operand({}, reading.wanted, reading.found, input_->header.target.mask_bytes());
@@ -90,12 +97,16 @@ bool Equivalence::equal(Byte wanted, Byte found) {
   });
 }
 
-void Equivalence::add(const Claim& claim) {
-  const Word wanted = words_->resolve(claim.wanted.word());
-  const Word found = words_->resolve(claim.found.word());
+inline bool Equivalence::is_known(Word wanted, Word found) {
+  wanted = words_->resolve(wanted);
+  found = words_->resolve(found);
   const WordFacts& facts = (*words_)[found];
-  const bool known = wanted == found || (facts.kind == WordKind::merge && facts.second == wanted);
-  if (!known || claim.wanted.index() != claim.found.index()) {
+  return wanted == found || (facts.kind == WordKind::merge && facts.second == wanted);
+}
+
+void Equivalence::add(const Claim& claim) {
+  if (!is_known(claim.wanted.word(), claim.found.word()) ||
+      claim.wanted.index() != claim.found.index()) {
     claims_.push_back(claim);
   }
 }

@@ -51,6 +51,8 @@ private:
   };
 
   template <class AddClaims> bool attempt(AddClaims add_claims);
+  /// Whether the two are the same word, or have been proved or assumed equal.
+  bool is_known(Word wanted, Word found);
   void add(const Claim& claim);
   void add_operand(const Claim& like, uint32_t wanted, uint32_t found, unsigned size);
   bool match_operands(uint32_t model, uint32_t wanted, uint32_t found, const Claim* outer);

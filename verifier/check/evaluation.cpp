@@ -18,6 +18,13 @@ unsigned byte_mask(int first, int end) {
   return below(end) & ~below(first);
 }
 
+/// The first cell of an access that starts a register of a scalar or vector bank, else `kNone`.
+Key plain_key(ir::Location at, Bank bank) {
+  const bool plain = at.byte_in_dword() == 0 && bank != Bank::linear &&
+                     at.space() == (bank == Bank::scalar ? ir::Space::sgpr : ir::Space::vgpr);
+  return plain ? Storage::register_key(at, bank) : kNone;
+}
+
 } // namespace
 
 std::optional<Finding> Evaluation::run(Pairing& pairing, const Footprint& footprint,
@@ -27,7 +34,7 @@ std::optional<Finding> Evaluation::run(Pairing& pairing, const Footprint& footpr
   output_ = &pairing.output();
   inquiry_ = inquiry;
 
-  words_.reset();
+  words_.reset(input_->all_results.size() + input_->all_operands.size());
   storage_.reset(pairing, footprint, words_, inquiry != nullptr);
   input_side_.reset(pairing, words_, storage_);
   sequence_.begin(input_->header.target);
@@ -35,6 +42,7 @@ std::optional<Finding> Evaluation::run(Pairing& pairing, const Footprint& footpr
       output_->header.stage == ir::Stage::rewritten ? output_->values.size() : 0, kNone);
   exec_agrees_after_.assign(pairing.graph(Graph::linear).size(), false);
   readings_.clear();
+  readings_.reserve(output_->instructions.size());
   snapshot_.clear();
   finding_.reset();
   for (const Node node : pairing.graph(Graph::linear).order()) {
@@ -260,23 +268,70 @@ void Evaluation::write_result(const ir::Access& access, Bank bank, Word first, u
   }
 }
 
+/// Does the work of `compare_operands` for most instructions: those that read constants, and values
+/// from the start of a register.
+bool Evaluation::compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model) {
+  const ir::Operand* wanted = input_->operands(model).data();
+  unsigned count = 0;
+  bool same = true;
+  for (const ir::Operand& found : output_->operands(kept)) {
+    const unsigned end = count + dwords_for(found.size());
+    if (end > kPlainRowWords) {
+      return false;
+    }
+    if (found.is_constant() && wanted->is_constant() && found.constant == wanted->constant) {
+      for (unsigned dword = 0; count < end; ++count) {
+        wanted_row_[count] = found_row_[count] = constant_word(words_, found, dword++);
+      }
+    } else {
+      Key key = plain_key(found.at, wanted->bank);
+      if (key == kNone || !found.is_storage() || !wanted->value || wanted->bytes.offset != 0 ||
+          (!per_lane_ && wanted->bank == Bank::vector)) {
+        return false;
+      }
+      for (Word word = input_side_.first_word(wanted->value); count < end; ++count) {
+        wanted_row_[count] = words_.resolve(word++);
+        found_row_[count] = storage_.load(key++);
+        same &= wanted_row_[count] == found_row_[count];
+      }
+    }
+    ++wanted;
+  }
+  if (!same) {
+    std::vector<Word>& rows = words_.operands;
+    const auto first = static_cast<uint32_t>(rows.size());
+    for (const auto* row : {&wanted_row_, &found_row_}) {
+      for (unsigned i = 0; i < count; ++i) {
+        rows.push_back((*row)[i]);
+      }
+    }
+    readings_.push_back(
+        {output_->index_of(kept), input_->index_of(model), first, first + count, node_});
+  }
+  return true;
+}
+
+void Evaluation::compare_operands(const ir::Instruction& kept, const ir::Instruction& model) {
+  std::vector<Word>& rows = words_.operands;
+  const auto wanted = static_cast<uint32_t>(rows.size());
+  input_side_.read_operands(model, false);
+  const auto found = static_cast<uint32_t>(rows.size());
+  read_operands(kept, model, false);
+  if (std::equal(rows.begin() + wanted, rows.begin() + found, rows.begin() + found)) {
+    rows.resize(wanted);
+  } else {
+    readings_.push_back({output_->index_of(kept), input_->index_of(model), wanted, found, node_});
+  }
+}
+
 void Evaluation::run_anchor(const ir::Instruction& kept, const ir::Instruction& model) {
   const uint32_t index = output_->index_of(kept);
   // Before a jump, the copy for an exec phi has run in the output but not in the input.
   if (model.opcode != Opcode::jump) {
     require_same_exec(index);
   }
-  if (model.operand_count != 0) {
-    std::vector<Word>& rows = words_.operands;
-    const auto wanted = static_cast<uint32_t>(rows.size());
-    input_side_.read_operands(model, false);
-    const auto found = static_cast<uint32_t>(rows.size());
-    read_operands(kept, model, false);
-    if (std::equal(rows.begin() + wanted, rows.begin() + found, rows.begin() + found)) {
-      rows.resize(wanted);
-    } else {
-      readings_.push_back({index, input_->index_of(model), wanted, found, node_});
-    }
+  if (model.operand_count != 0 && !compare_plain_operands(kept, model)) {
+    compare_operands(kept, model);
   }
   for (unsigned i = 0; storage_.tracks_waves() && i < model.operand_count; ++i) {
     const ir::Operand& wanted = input_->operands(model)[i];
@@ -290,6 +345,17 @@ void Evaluation::run_anchor(const ir::Instruction& kept, const ir::Instruction& 
   }
   for (unsigned i = 0; i < model.result_count; ++i) {
     const ir::Result& wanted = input_->results(model)[i];
+    Key key = plain_key(output_->results(kept)[i].at, wanted.bank);
+    if (key != kNone && wanted.value && wanted.size() % kDwordBytes == 0) {
+      const Word first = input_side_.first_word(wanted.value);
+      for (unsigned dword = 0; dword < wanted.size() / kDwordBytes; ++dword) {
+        words_[first + dword] = {
+            input_->index_of(model), Part::pack(i, dword),  node_,
+            WordKind::result,        graph_of(wanted.bank), (*input_)[wanted.value].boolean};
+        storage_.write(key++, first + dword, Storage::kWhole, index);
+      }
+      continue;
+    }
     const Word first =
         wanted.value || is_exec(wanted.at) ? input_side_.define(model, wanted, i) : kNone;
     write_result(output_->results(kept)[i], wanted.bank, first,

@@ -78,6 +78,8 @@ private:
   void read_operands(const ir::Instruction& kept, const ir::Instruction& model, bool as_lane);
   void write_result(const ir::Access& access, ir::Bank bank, Word first, unsigned granule,
                     uint32_t instruction);
+  bool compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model);
+  void compare_operands(const ir::Instruction& kept, const ir::Instruction& model);
   void run_anchor(const ir::Instruction& kept, const ir::Instruction& model);
   void run_pure(const ir::Instruction& kept, const ir::Instruction& model);
 
@@ -108,6 +110,10 @@ private:
   std::vector<Key> virtual_registers_; ///< For each value of the output, its first cell.
   std::vector<Reading> readings_;
   std::vector<Write> writes_;
+  /// The two rows of a reading that may yet be settled on the spot.
+  static constexpr unsigned kPlainRowWords = 32;
+  std::array<Word, kPlainRowWords> wanted_row_{};
+  std::array<Word, kPlainRowWords> found_row_{};
   std::vector<Word> snapshot_;
   std::optional<Finding> finding_;
 

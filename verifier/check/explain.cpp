@@ -62,6 +62,7 @@ public:
       finding = start(Rule::interference, "sleeping-lanes", found.first,
                       "a write to the whole wave destroys a value that waits for sleeping lanes");
       add_line(finding, "destroyed by", quote(output_, found.first));
+      finding.destroyer = found.first;
     } else if (destroyer) {
       finding = interference(*destroyer);
     } else {
@@ -266,6 +267,7 @@ private:
                             fmt::format("a write to {} destroys the last copy of a live byte",
                                         print_cell(write.key, destroyer.byte)));
     add_line(finding, "destroyed by", quote(output_, write.instruction));
+    finding.destroyer = write.instruction;
     add_line(finding, "it held", describe(claim_.goal));
     add_line(finding, "replaced by", describe(intruder));
     return finding;

@@ -57,6 +57,8 @@ struct Finding {
   /// Indices into `Program::instructions`. For `check_copy`, the output is the sequence.
   std::optional<uint32_t> input_instruction;
   std::optional<uint32_t> output_instruction;
+  /// The output instruction that destroyed what `output_instruction` was to read, if one did.
+  std::optional<uint32_t> destroyer;
   /// The byte at fault, if there is one.
   ir::Location at;
 };

@@ -15,6 +15,7 @@ void InputSide::reset(const Pairing& pairing, Words& words, Storage& storage) {
   words_ = &words;
   storage_ = &storage;
   first_words_.clear();
+  first_words_.reserve(input_->values.size() + 1);
   Word next = words.size();
   bool any_linear = false;
   for (const ir::Value& value : input_->values) {
@@ -136,7 +137,7 @@ void InputSide::read_operands(const ir::Instruction& instruction, bool as_lane) 
   }
 }
 
-unsigned InputSide::run_to_anchor() {
+unsigned InputSide::run_gap() {
   unsigned exec_writes = 0;
   if (next_ == nullptr) {
     return 0;

@@ -38,13 +38,21 @@ public:
   void enter(Node node);
 
   /// Runs the copies and pure instructions before the next anchor, and returns how many wrote exec.
-  unsigned run_to_anchor();
+  unsigned run_to_anchor() {
+    if (next_ != nullptr && is_anchor(*next_)) {
+      ++next_;
+      return 0;
+    }
+    return run_gap();
+  }
   /// Exec before the last copy that wrote it.
   [[nodiscard]] const Exec& previous_exec() const { return previous_exec_; }
   /// Adds the words that an instruction reads to the table's operands.
   void read_operands(const ir::Instruction& instruction, bool as_lane);
   /// Makes the anchor's result or updated operand; returns the first of its words.
   Word define(const ir::Instruction& anchor, const ir::Access& access, unsigned position);
+  /// The first word of a value that is not updated in place.
+  [[nodiscard]] Word first_word(ir::ValueId value) const { return first_words_[value.index]; }
   /// Gives the phis of the node's successors their operands.
   void feed_phis(ir::Graph graph);
 
@@ -54,6 +62,7 @@ public:
   [[nodiscard]] std::optional<std::pair<ir::ValueId, unsigned>> value_of(Word word) const;
 
 private:
+  unsigned run_gap();
   Word word_of(const ir::Operand& operand, unsigned dword);
   Word fetch(const ir::Operand& operand, unsigned from, unsigned to, unsigned count, bool as_lane);
   Word first_word(const ir::Access& access);

@@ -18,11 +18,18 @@ constexpr uint8_t graph_bit(Graph graph) {
   return graph == Graph::linear ? 1 : 2;
 }
 
-bool same_sizes(const ir::Program& a_program, const ir::Instruction& a,
-                const ir::Program& b_program, const ir::Instruction& b) {
-  const auto size = [](const ir::Access& access) { return access.size(); };
-  return std::ranges::equal(a_program.results(a), b_program.results(b), {}, size, size) &&
-         std::ranges::equal(a_program.operands(a), b_program.operands(b), {}, size, size);
+template <class Kind> bool same_sizes(std::span<const Kind> a, std::span<const Kind> b) {
+  bool same = a.size() == b.size();
+  for (size_t i = 0; same && i < a.size(); ++i) {
+    same = a[i].size() == b[i].size();
+  }
+  return same;
+}
+
+inline bool same_sizes(const ir::Program& a_program, const ir::Instruction& a,
+                       const ir::Program& b_program, const ir::Instruction& b) {
+  return same_sizes(a_program.results(a), b_program.results(b)) &&
+         same_sizes(a_program.operands(a), b_program.operands(b));
 }
 
 /// An output may go by the name of the form that it chose.
@@ -206,6 +213,13 @@ bool Pairing::edge_keeps_lanes(BlockId from, BlockId to) const {
   return uniform || !exec_written_before(*input_, body.begin(), body.end(), Opcode::lanes_begin);
 }
 
+/// A quick test that most anchors pass, and that implies all of `pair_anchor`.
+inline bool Pairing::is_unchanged(const ir::Instruction& kept, const ir::Instruction& model) const {
+  return kept.id == model.id && kept.opcode == model.opcode && kept.chosen_form == 0 &&
+         (kept.opcode != Opcode::opaque || equal_names_[kept.name.index] == model.name) &&
+         same_sizes(*input_, model, *output_, kept);
+}
+
 std::optional<Finding> Pairing::pair_instructions(BlockId block) {
   Site& site = sites_[block.index];
   const auto body = output_->body(block);
@@ -228,6 +242,11 @@ std::optional<Finding> Pairing::pair_instructions(BlockId block) {
     // The input's terminator is an anchor, so `due` lasts until the output's.
     while (!due.empty() && !is_anchor(due.front())) {
       due = due.subspan(1);
+    }
+    if (!due.empty() && is_unchanged(instruction, due.front())) {
+      models_[output_->index_of(instruction)] = input_->index_of(due.front());
+      due = due.subspan(1);
+      continue;
     }
     std::optional<Finding> finding;
     if (!due.empty() && due.front().id == instruction.id) {

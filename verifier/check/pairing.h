@@ -57,6 +57,7 @@ private:
   [[nodiscard]] std::optional<Finding> check_new_block(ir::BlockId block) const;
   [[nodiscard]] bool edge_keeps_lanes(ir::BlockId from, ir::BlockId to) const;
   std::optional<Finding> build_graphs();
+  [[nodiscard]] bool is_unchanged(const ir::Instruction& kept, const ir::Instruction& model) const;
   std::optional<Finding> pair_instructions(ir::BlockId block);
   std::optional<Finding> pair_anchor(const ir::Instruction& kept, const ir::Instruction& model);
   std::optional<Finding> pair_extra(const ir::Instruction& extra, const ir::Instruction* due);

@@ -43,6 +43,11 @@ public:
     if (usage_.slots != 0 && usage_.frame) {
       frame_ = {usage_.frame, target_.info().frame_sgprs * kDwordBytes};
     }
+    if (placed_) {
+      files_[static_cast<size_t>(Bank::scalar)] = {
+          ir::sgpr(0), std::min(usable_.sgprs, ir::kVcc.dword()) * kDwordBytes};
+      files_[static_cast<size_t>(Bank::vector)] = {ir::vgpr(0), usable_.vgprs * kDwordBytes};
+    }
   }
 
   void run() {
@@ -55,7 +60,9 @@ public:
       } else if (is_copy_like(instruction.opcode)) {
         check_copy_like(instruction);
       } else if (const uint32_t model = pairing_.model(index_); model != kNone) {
-        check_kept(input_.instructions[model], instruction.chosen_form);
+        if (instruction.chosen_form != 0 || !is_plainly_right(input_.instructions[model])) {
+          check_kept(input_.instructions[model], instruction.chosen_form);
+        }
       } else if (!results_.empty()) {
         check_free({results_[0], true, 0});
       }
@@ -205,7 +212,9 @@ private:
   void check_free(const Subject& subject) {
     const Bank bank = subject.access.bank;
     footprint_.linear |= bank == Bank::linear;
-    if (!subject.at()) {
+    if (!subject.at() ||
+        (is_in_file(subject.at(), subject.access.size(), bank) && frame_.size == 0 &&
+         (subject.at().byte() | subject.access.size()) % kDwordBytes == 0)) {
       return;
     }
     if (bank == Bank::linear ? subject.at().space() != Space::vgpr
@@ -336,21 +345,6 @@ private:
   void check_place(const Subject& subject, const ir::Access& model, const ir::Placement& placement,
                    bool boolean) {
     const Location at = subject.at();
-    // Most are one numbered register, and asked for nothing.
-    const Location end = model.bank == Bank::scalar
-                             ? ir::sgpr(std::min(usable_.sgprs, ir::kVcc.dword()))
-                             : ir::vgpr(usable_.vgprs);
-    if (at.space() == end.space() && at < end && at.byte_in_dword() == 0 &&
-        model.size() <= kDwordBytes && model.bank != Bank::linear && !model.at &&
-        !placement.fixed && (placement.offsets & 1) != 0) {
-      return;
-    }
-    check_any_place(subject, model, placement, boolean);
-  }
-
-  [[gnu::noinline]] void check_any_place(const Subject& subject, const ir::Access& model,
-                                         const ir::Placement& placement, bool boolean) {
-    const Location at = subject.at();
     footprint_.linear |= model.bank == Bank::linear;
     const Space vectors = partly_placed_ && at.space() == Space::agpr ? Space::agpr : Space::vgpr;
     if (at ? at.space() != (model.bank == Bank::scalar ? Space::sgpr : vectors)
@@ -450,7 +444,60 @@ private:
     }
   }
 
-  void check_kept(const ir::Instruction& model, unsigned form) {
+  [[nodiscard]] bool is_in_file(Location at, unsigned size, Bank bank) const {
+    const Extent& file = files_[static_cast<size_t>(bank)];
+    return at.space() == file.at.space() && at.byte() + size <= file.size;
+  }
+
+  [[nodiscard]] bool is_plainly_placed(const ir::Access& found, const ir::Access& model) const {
+    const Location at = found.at;
+    if (const Location fixed = model.value ? model.placement.fixed : model.at;
+        fixed || !model.value) {
+      // A valid input has fixed it where it may be.
+      return fixed && at == fixed &&
+             (is_in_file(at, model.size(), model.bank) ||
+              (at.space() == Space::sgpr && is_named_register(at) &&
+               is_named_register(at + (model.size() - 1))));
+    }
+    if (at == ir::kVcc) {
+      return model.bank == Bank::scalar && model.size() <= 2 * kDwordBytes && !model.avoid.vcc &&
+             (model.placement.offsets & 1) != 0;
+    }
+    return is_in_file(at, model.size(), model.bank) && (model.placement.offsets & 1) != 0 &&
+           at.byte() % kDwordBytes == 0 &&
+           (at.dword() & (target_.alignment(model.bank, model.size()) - 1)) == 0;
+  }
+
+  /// A quick test that most instructions pass, and that implies all of `check_kept` for form 0.
+  [[nodiscard]] bool is_plainly_right(const ir::Instruction& model) const {
+    const ir::Operand* operand = input_.operands(model).data();
+    bool any_late = false;
+    for (const ir::Operand& found : operands_) {
+      const bool right = found.is_storage()
+                             ? operand->is_storage() && is_plainly_placed(found, *operand)
+                             : !operand->is_storage() && !operand->placement.fixed &&
+                                   !operand->placement.in_register;
+      if (!right) {
+        return false;
+      }
+      any_late |= operand++->late_kill;
+    }
+    const ir::Result* result = input_.results(model).data();
+    for (const ir::Result& found : results_) {
+      const unsigned tied = result->placement.tied;
+      if (any_late || result->early_clobber || !is_plainly_placed(found, *result++) ||
+          (tied != ir::kNoOperand && operands_[tied].at != found.at)) {
+        return false;
+      }
+    }
+    const auto registers = [&](size_t i) {
+      return destroyed_by(results_[i].at, results_[i].size(), kDwordBytes);
+    };
+    return placed_ && frame_.size == 0 &&
+           (results_.size() < 2 || (results_.size() == 2 && !registers(0).meets(registers(1))));
+  }
+
+  [[gnu::noinline]] void check_kept(const ir::Instruction& model, unsigned form) {
     bool any_late = false;
     for (unsigned i = 0; i < operands_.size(); ++i) {
       any_late |= input_.operands(model)[i].late_kill;
@@ -480,6 +527,8 @@ private:
   ir::Usage usage_;
   ir::RegisterCounts usable_;
   Extent frame_;
+  /// By bank: the numbered registers that may be used. Empty where no quick test applies.
+  std::array<Extent, ir::kBankCount> files_{};
   uint32_t index_ = 0;
   std::span<const ir::Result> results_;
   std::span<const ir::Operand> operands_;

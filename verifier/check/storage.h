@@ -38,6 +38,10 @@ public:
   void leave();
   void bind();
 
+  /// Like `key`, for an SGPR, or a VGPR as a lane sees it.
+  static Key register_key(ir::Location at, ir::Bank bank) {
+    return (bank == ir::Bank::scalar ? 0 : kLane) + at.dword();
+  }
   /// The cell of the dword that holds `at`, for data of that bank.
   Key key(ir::Location at, ir::Bank bank) {
     switch (at.space()) {
@@ -75,7 +79,7 @@ public:
   /// Like `put`, and destroys what the other cells of the same register held.
   void write(Key key, Word word, unsigned mask, uint32_t instruction) {
     put(key, word, mask, instruction);
-    if (tracks_waves_) {
+    if (tracks_waves_ && key >= kLane) {
       spoil_other_views(key, instruction);
     }
   }

@@ -4,7 +4,9 @@
 
 namespace regproof::verifier::checking {
 
-void Words::reset() {
+void Words::reset(size_t accesses) {
+  facts_.reserve(2 * accesses);
+  operands.reserve(2 * accesses);
   facts_.assign({{},
                  {kNone, static_cast<uint32_t>(Junk::unwritten), 0, WordKind::junk},
                  {0, 0, 0, WordKind::constant}});

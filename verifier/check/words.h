@@ -85,7 +85,8 @@ public:
   static constexpr Word kUnwritten = 1;
   static constexpr Word kZero = 2;
 
-  void reset();
+  /// Makes room for programs of about that many results and operands.
+  void reset(size_t accesses);
 
   Word add(const WordFacts& facts) {
     facts_.push_back(facts);
@@ -117,7 +118,13 @@ public:
   }
 
   /// Follows aliases.
-  Word resolve(Word word) { return facts_[word].kind < WordKind::alias ? word : shorten(word); }
+  Word resolve(Word word) {
+    if (facts_[word].kind < WordKind::alias) {
+      return word;
+    }
+    const Word next = facts_[word].first;
+    return facts_[next].kind < WordKind::alias ? next : shorten(word);
+  }
   /// Follows aliases and mixes.
   Byte resolve(Byte byte);
   /// One step into a mix, with no shortcut taken.

@@ -1,0 +1,106 @@
+#include "verifier/aco/line_rules.h"
+
+#include "alloc/ir/text.h"
+#include "verifier/aco/constraints.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace regproof::verifier::aco {
+
+LineRules::LineRules(const Listings& listings, std::span<const ir::StableId> origins,
+                     const Temporaries& temporaries)
+    : listings_(listings), after_(listings.after), origins_(origins), temporaries_(temporaries),
+      homes_(temporaries.all().size()) {
+  // These are judged last: a name that a loop phi reads is defined further down.
+  std::vector<std::pair<uint32_t, const Item*>> strangers;
+  std::vector<uint32_t> mask_writers;
+  for (uint32_t index = 0; index < after_.lines.size(); ++index) {
+    const Line& line = after_.lines[index];
+    for (const Item& operand : after_.operands(line)) {
+      if (operand.temporary && homes_[operand.temporary.index] != operand.at) {
+        strangers.emplace_back(index, &operand);
+      }
+    }
+    for (const Item& result : after_.results(line)) {
+      if (result.temporary && std::exchange(homes_[result.temporary.index], result.at)) {
+        report(index, Rule::form, "defined-twice",
+               fmt::format("%{} is defined twice", temporaries_[result.temporary].label));
+      }
+    }
+    if (origins_[index] &&
+        listings.input.instructions[origins_[index].index].opcode == ir::Opcode::opaque) {
+      check_encoding(index);
+    }
+    if (operands_read_twice(after_, line, listings.input.header.target) != 0) {
+      mask_writers.push_back(index);
+    }
+  }
+  for (const auto& [index, operand] : strangers) {
+    check_name(index, *operand);
+  }
+  for (const uint32_t index : mask_writers) {
+    check_overlap(index);
+  }
+}
+
+void LineRules::report(uint32_t index, Rule rule, std::string_view kind, const std::string& message,
+                       ir::Location at) {
+  // One fault is enough to act on, but every overlap is counted.
+  constexpr size_t kMostFaults = 4;
+  if (rule != Rule::wave64_overlap && findings.size() >= kMostFaults) {
+    return;
+  }
+  Finding& finding = findings.emplace_back(
+      make_finding(rule, kind, "", fmt::format("{}\n  {}", message, quote(after_.lines[index]))));
+  finding.output_instruction = index;
+  finding.at = at;
+  if (origins_[index]) {
+    finding.input_instruction = origins_[index].index;
+  }
+}
+
+void LineRules::check_encoding(uint32_t index) {
+  decode(listings_, origins_[index].index, index, encoding_);
+  if (const auto& fault = encoding_.fault) {
+    report(index, fault->rule, fault->kind, fault->message);
+  }
+  if (encoding_.form != 0 || !encoding_.operands.empty()) {
+    encodings.push_back(encoding_);
+  }
+}
+
+/// The checker follows registers and ignores names, but ACO's later passes rely on both.
+void LineRules::check_name(uint32_t index, const Item& operand) {
+  const ir::Location home = homes_[operand.temporary.index];
+  if (home == operand.at) {
+    return;
+  }
+  const unsigned size = std::max<unsigned>(operand.size, 1);
+  report(index, Rule::flow, home ? "name-elsewhere" : "name-undefined",
+         fmt::format("%{} is read from {}, but is {}", temporaries_[operand.temporary].label,
+                     ir::print_location(operand.at, size),
+                     home ? "defined in " + ir::print_location(home, size) : "never defined"),
+         operand.at);
+}
+
+/// Only the low dword of the mask is written before the second half reads its operands.
+void LineRules::check_overlap(uint32_t index) {
+  const Line& line = after_.lines[index];
+  const unsigned count = operands_read_twice(after_, line, listings_.input.header.target);
+  const ir::Location mask = after_.results(line).back().at;
+  for (const Item& operand : after_.operands(line).first(count)) {
+    if (operand.temporary && ir::overlaps(mask, ir::kDwordBytes, operand.at, operand.size)) {
+      report(index, Rule::wave64_overlap, "scalar-source",
+             fmt::format("the first half of the wave writes its mask to {}, where the second "
+                         "half still has to read %{}",
+                         ir::print_location(mask, ir::kDwordBytes),
+                         temporaries_[operand.temporary].label),
+             mask);
+      return;
+    }
+  }
+}
+
+} // namespace regproof::verifier::aco

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "verifier/aco/encoding.h"
+
+namespace regproof::verifier::aco {
+
+/// The rules that only the dump shows, as the IR has no word for what they are about.
+class LineRules {
+public:
+  /// `origins` has a complete pairing.
+  LineRules(const Listings& listings, std::span<const ir::StableId> origins,
+            const Temporaries& temporaries);
+
+  /// Faults of encoding and of names, then one finding for each `wave64-overlap`.
+  Findings findings;
+  /// Of the lines that are not encoded as the input's, in order.
+  std::vector<Encoding> encodings;
+
+private:
+  void report(uint32_t index, Rule rule, std::string_view kind, const std::string& message,
+              ir::Location at = {});
+  void check_encoding(uint32_t index);
+  void check_name(uint32_t index, const Item& operand);
+  void check_overlap(uint32_t index);
+
+  const Listings& listings_;
+  const Listing& after_;
+  std::span<const ir::StableId> origins_;
+  const Temporaries& temporaries_;
+  std::vector<ir::Location> homes_; ///< Where each temporary is defined.
+  Encoding encoding_;
+};
+
+} // namespace regproof::verifier::aco
