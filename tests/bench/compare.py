@@ -1,0 +1,208 @@
+"""Prints each figure of docs/benchmarks.md beside its peer, from one run."""
+
+import argparse
+import csv
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from shapes import SHAPES
+
+ROOT = Path(__file__).resolve().parents[2]
+FAMILIES = ["bonaire", "polaris10", "vega10", "navi10", "navi21", "gfx1100"]
+SIZES = [10_000, 100_000, 1_000_000]
+RUNS = 5
+
+
+def output_of(*command):
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+
+
+def unpacked(path, work):
+    if path.is_dir():
+        return path
+    folder = Path(tempfile.mkdtemp(dir=work))
+    output_of("tar", "-xf", path.resolve(), "-C", folder)
+    return folder
+
+
+def parts(options, *words):
+    """The runs of each of regproof-bench's benchmarks, the fastest first."""
+    runs = {}
+    report = output_of(options.build / "regproof-bench", "--benchmark_format=json", *words)
+    for run in sorted(json.loads(report)["benchmarks"],
+                      key=lambda run: (-run.get("items_per_second", 0), run["real_time"])):
+        if run["run_type"] == "iteration":
+            runs.setdefault(run["name"].split("/")[0], []).append(run)
+    return runs
+
+
+def row(measure, ours, peer, peer_name):
+    ratio = f"{ours / peer:.2f}" if peer else "-"
+    print(f"| {measure} | {ours:,.0f} | {peer:,.0f} ({peer_name}) | {ratio} |", flush=True)
+
+
+def shaders(options, work):
+    """Pairs of a SPIR-V file and a family to compile it for."""
+    if options.spirv:
+        return list(zip(sorted(unpacked(options.spirv, work).rglob("*.spv")), itertools.cycle(FAMILIES)))
+    compiled = []
+    for source in sorted((ROOT / "corpus/examples").iterdir()):
+        if source.suffix in (".comp", ".frag", ".vert"):
+            compiled.append(work / f"{source.stem}.spv")
+            output_of("glslangValidator", "--target-env", "vulkan1.1", source, "-o", compiled[-1])
+    return list(itertools.product(compiled, FAMILIES))
+
+
+def compare_times(options, work):
+    """Each shader is timed on both sides in turn, so a busy machine slows both alike."""
+    total = Counter()
+    dumps = []
+    for spirv, family in shaders(options, work):
+        capture = [options.build / "aco-capture", spirv, "--family", family]
+        dump = work / f"{spirv.stem}.{family}.w64.aco"
+        try:
+            dump.write_text(output_of(*capture))
+        except subprocess.CalledProcessError:
+            print(f"Mesa does not compile {spirv.name} for {family}; left out", file=sys.stderr)
+            continue
+        dumps.append((dump, None))
+        alone = 1000 * float(output_of(*capture, "--time", RUNS))
+        runs = parts(options, "shader", dump)
+        validated = 1000 * float(output_of(*capture, "--time", RUNS, "--validate"))
+        best = runs["allocate"][0]
+        total.update(aco=alone, validate=validated - alone, allocate=best["real_time"],
+                     check=runs["check"][0]["real_time"],
+                     **{key: best[key] for key in ("instructions", "first_ns", "assign_ns", "lower_ns")})
+    each = {key: value / total["instructions"] for key, value in total.items()}
+    row(f"Liveness, coalescing and assignment, ns per instruction on {len(dumps)} shaders",
+        each["allocate"], each["aco"], "ACO's assignment")
+    row("The same, the first time in a new process", each["first_ns"], each["aco"], "the same, warm")
+    row("Lowering, ns per instruction", each["lower_ns"], each["assign_ns"], "our assignment")
+    row("Static check of ACO's output, ns per instruction", each["check"], each["validate"],
+        "`validate_ra`")
+    return dumps
+
+
+def listed_dumps(folder):
+    """Pairs of a dump and the VGPR limit that a baseline.tsv beside it gives, if any."""
+    limits = {}
+    for table in folder.rglob("baseline.tsv"):
+        for line in csv.DictReader(table.read_text("utf-8-sig").splitlines(), delimiter="\t"):
+            limits[line["file"]] = line["vgpr_limit"] if line["vgpr_limit"] != "NA" else None
+    return [(dump, limits.get(dump.name)) for dump in sorted(folder.rglob("*.aco"))]
+
+
+def compare_moves(options, dumps):
+    ours, aco = Counter(), Counter()
+    no_worse = 0
+    for dump, limit in dumps:
+        runs = parts(options, "shader", dump, *([limit] if limit else []))
+        for total, run in ((ours, runs["allocate"][0]), (aco, runs["check"][0])):
+            total.update({key: run[key] for key in ("avoidable", "all", "spills", "vcc", "accumulator")})
+        no_worse += runs["allocate"][0]["avoidable"] <= runs["check"][0]["avoidable"]
+    row(f"Avoidable moved dwords on {len(dumps)} dumps", ours["avoidable"], aco["avoidable"], "ACO")
+    row("Dumps with no more of them than ACO has", no_worse, len(dumps), "all")
+    row("The same plus constants and other moves", ours["all"], aco["all"], "ACO")
+    row("Dwords spilled during allocation", ours["spills"], aco["spills"], "ACO")
+    row("Compare results in vcc", ours["vcc"], aco["vcc"], "ACO")
+    row("Results on their accumulator", ours["accumulator"], aco["accumulator"], "ACO")
+
+
+def measured(*command):
+    """Its JSON output and its resource usage, that of its children included."""
+    with tempfile.TemporaryFile() as output:
+        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        if child.returncode != 0:
+            raise subprocess.CalledProcessError(child.returncode, command, stderr=output.read().decode())
+        return json.load(output), usage
+
+
+def compare_loops(options, work):
+    rate = {name: runs[0]["items_per_second"] for name, runs in parts(options, "loop", options.llc).items()}
+    row("Instructions generated, allocated, lowered and checked per CPU second", rate["same-programs"],
+        rate["llc"], "llc on the same programs")
+    row("The same on the fuzzer's own, harder programs", rate["own-programs"], rate["llc"], "llc")
+    summary, usage = measured(options.build / "regproof", "fuzz", "--json", "--jobs", 1, "--seed", 1,
+                              "--harness", "pipeline", "--time", options.fuzz_time, "--dir", work / "campaign")
+    seconds = usage.ru_utime + usage.ru_stime
+    executions = summary["harnesses"]["pipeline"]["executions"] / seconds
+    row(f"The same through libFuzzer, ASan and UBSan ({executions:.0f} executions per second, "
+        f"{summary['average_size']:.0f} instructions each)", summary["instructions"] / seconds,
+        rate["llc"], "llc")
+
+
+def measure_scaling(options, work):
+    """For each shape and size: ns of CPU time, and bytes at the peak, per instruction."""
+    print("\n| Shape | " + " | ".join(f"{size:,}" for size in SIZES) + " | Worst step | MiB at the last |")
+    print("|---" * (len(SIZES) + 3) + "|")
+    curves = {}
+    program = work / "shape.rp"
+    for name in SHAPES:
+        points = curves[name] = []
+        for size in SIZES:
+            # In a process of its own: a child's peak memory starts from that of its parent.
+            with program.open("w") as text:
+                subprocess.run([sys.executable, ROOT / "tests/bench/shapes.py", name, str(size)],
+                               stdout=text, check=True)
+            runs = [measured(options.build / "regproof", "alloc", "--json", program)
+                    for _ in range(2 if size == SIZES[-1] else RUNS)]
+            count = runs[0][0]["instructions"]
+            peak = runs[0][1].ru_maxrss * 1024
+            points.append((min(use.ru_utime + use.ru_stime for _, use in runs) * 1e9 / count, peak / count))
+        step = max(new / old for before, after in itertools.pairwise(points) for old, new in zip(before, after))
+        cells = " | ".join(f"{time:,.0f} ns, {memory:,.0f} B" for time, memory in points)
+        print(f"| {name} | {cells} | {step:.2f} | {peak >> 20:,} |", flush=True)
+    return curves
+
+
+def plot(curves, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    for column, (axes, label) in enumerate(zip(figure.subplots(1, 2), ("CPU ns", "peak bytes"))):
+        for name, points in curves.items():
+            axes.semilogx(SIZES, [point[column] for point in points], marker="o", label=name)
+        axes.set(xlabel="instructions", ylabel=f"{label} per instruction", ylim=0)
+    axes.legend(fontsize="small", ncols=2, loc="lower left")
+    figure.savefig(path, dpi=90)
+
+
+def main():
+    everything = ["shaders", "loop", "scaling"]
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--spirv", type=Path, help="a folder or archive of .spv shaders to time")
+    parser.add_argument("--dumps", type=Path, help="a folder or archive of ACO dumps to count moves on")
+    parser.add_argument("--llc", default="llc-22", help="the peer of the fuzz loop")
+    parser.add_argument("--fuzz-time", type=int, default=30, metavar="SECONDS")
+    parser.add_argument("--plot", type=Path, help="draw the scaling table into this picture")
+    parser.add_argument("--only", nargs="+", choices=everything, default=everything)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        print("| Measure | regproof | Peer | Ratio |\n|---|---:|---:|---:|")
+        if "shaders" in options.only:
+            dumps = compare_times(options, work)
+            compare_moves(options, listed_dumps(unpacked(options.dumps, work)) if options.dumps else dumps)
+        if "loop" in options.only:
+            compare_loops(options, work)
+        if "scaling" in options.only:
+            curves = measure_scaling(options, work)
+            if options.plot:
+                plot(curves, options.plot)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"{' '.join(map(str, error.cmd))} failed:\n{error.stderr}")
