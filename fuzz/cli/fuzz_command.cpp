@@ -26,9 +26,8 @@ struct FuzzOptions {
 void add_outside_allocator(const std::string& command, fuzz::CampaignPlan& plan) {
   const fuzz::OutsideAllocator allocator = fuzz::find_outside_allocator(command, plan.limits);
   plan.harnesses.push_back(allocator.harness);
-  if (allocator.hangs_at_start && plan.time) {
-    // A shorter run would end before the hang became a finding.
-    plan.time = std::max(*plan.time, plan.limits.timeout + fuzz::Seconds(1));
+  if (plan.time) {
+    plan.time = std::max(*plan.time, allocator.time_to_fail);
   }
 }
 

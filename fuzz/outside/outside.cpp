@@ -198,6 +198,7 @@ OutsideAllocator find_outside_allocator(const std::string& command, const InputL
   if (syntax.wait(limits.timeout).value_or(0) != 0) {
     throw UserError("cannot start the allocator: the shell cannot read its command");
   }
+  const Clock::time_point start = Clock::now();
   AllocatorProcess trial(command);
   const Answer answer = trial.ask(kGreeting, limits);
   if (const std::optional<std::string> error = trial.start_error()) {
@@ -212,8 +213,9 @@ OutsideAllocator find_outside_allocator(const std::string& command, const InputL
       fuzz_without_coverage(harness, board, seed_in(flags));
     }
   };
+  const Seconds ample = 1.2 * Seconds(Clock::now() - start) + Seconds(1);
   return {.harness = {.name = std::string(kOutsideHarnessName), .share = 1, .own_worker = work},
-          .hangs_at_start = answer.failure.rule == "timeout"};
+          .time_to_fail = answer.kind == Answer::Kind::failure ? ample : Seconds()};
 }
 
 } // namespace regproof::fuzz

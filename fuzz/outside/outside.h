@@ -6,7 +6,8 @@ namespace regproof::fuzz {
 
 struct OutsideAllocator {
   HarnessProgram harness;
-  bool hangs_at_start = false;
+  /// If it fails as it starts: how long a campaign must run to make a finding of that.
+  Seconds time_to_fail{};
 };
 
 /// The harness for a shell command that speaks the protocol of `docs/own-allocator.md`. It tries

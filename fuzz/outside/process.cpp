@@ -138,10 +138,10 @@ Answer AllocatorProcess::ask(std::string_view program, const InputLimits& limits
     if (waited > limits.timeout) {
       return failed_answer(
           "timeout", kOutsideHarnessName,
-          with_errors(fmt::format("{} answer after {:g} seconds\nThe allocator must answer when it "
-                                  "reads the line '{}', print that line last, and flush.",
-                                  reader_.has_begun() ? "no complete" : "no",
-                                  limits.timeout.count(), kEndLine)));
+          with_errors(fmt::format(
+              "{} answer after {:g} seconds\nThe allocator must answer when it "
+              "reads the line '{}', print that line last, with its line end, and flush.",
+              reader_.has_begun() ? "no complete" : "no", limits.timeout.count(), kEndLine)));
     }
     if (is_over_memory(limits.memory_mib)) {
       return failed_answer("out-of-memory", kOutsideHarnessName,

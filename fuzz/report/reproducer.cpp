@@ -11,7 +11,7 @@ namespace regproof::fuzz {
 namespace {
 
 std::string as_shell_word(const std::string& path) {
-  const std::string word = path.starts_with('-') ? "./" + path : path;
+  std::string word = path.starts_with('-') ? "./" + path : path;
   if (std::ranges::all_of(word, [](unsigned char c) {
         return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '-' || c == '_';
       })) {

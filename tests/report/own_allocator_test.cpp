@@ -93,6 +93,12 @@ TEST_F(OwnAllocator, ACampaignGoesOnAfterCrashesAndReducesThem) {
   EXPECT_THAT(run("regproof replay " + file).err, HasSubstr("--allocator"));
 }
 
+TEST_F(OwnAllocator, AHangAtTheStartIsFoundInARunOfAnyLength) {
+  const Ran ran = run("regproof fuzz --allocator 'sleep 1000' --time 0.01 --timeout 0.1 --jobs 1");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.out, HasSubstr("timeout/allocator"));
+}
+
 TEST_F(OwnAllocator, RefusingEverythingIsNoPass) {
   write_allocator(":");
   EXPECT_EQ(run("regproof fuzz --allocator 'sh a.sh' --time 0.2 --jobs 1").status, 3);
