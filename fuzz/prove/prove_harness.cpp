@@ -20,6 +20,22 @@ bool is_small(const CopyCase& subject) {
   return problem.registers.size() <= kFuzzedRegisters;
 }
 
+/// The resource limit does not bound the time to build a query, which grows with the cube of its
+/// units. Larger copies are proved correct only, so that none looks like a hang.
+ProofTask quick_task(const CopyCase& subject) {
+  // Writing scc takes a copy of the query for each value of the Boolean inputs.
+  const bool writes_scc =
+      std::ranges::count(subject.copy.entries, ir::kScc, &ir::CopyEntry::to) != 0;
+  const size_t most_units = writes_scc ? 4 : 8;
+  ProofTask task = embedded_task(subject.target, subject.copy);
+  verifier::CopyProblem widest = task.problem;
+  task.scratch = std::min(task.scratch, 1U);
+  widest.allow_scratch(task.scratch);
+  task.correctness_only |=
+      widest.registers.size() * ir::kDwordBytes > most_units * widest.natural_unit();
+  return task;
+}
+
 /// Keeps the entries that fit, in their order.
 CopyCase cut_down(CopyCase subject) {
   for (const ir::CopyEntry& entry : std::exchange(subject.copy.entries, {})) {
@@ -42,11 +58,14 @@ public:
       return {.accepted = false};
     }
     try {
-      const ProofResult result = judge_.judge(embedded_task(subject->target, subject->copy));
+      const ProofResult result = judge_.judge(quick_task(*subject));
       using enum verifier::Verdict;
+      const bool correct_only = result.correctness_only && result.judgement.correct;
       for (const verifier::Verdict verdict : {proved, beaten, undecided}) {
-        counters.add("verdicts", name_of(verdict), result.judgement.verdict == verdict ? 1 : 0);
+        counters.add("verdicts", name_of(verdict),
+                     !correct_only && result.judgement.verdict == verdict ? 1 : 0);
       }
+      counters.add("verdicts", "correct_only", correct_only ? 1 : 0);
       return {.failure = result.judgement.verdict == wrong ? failure_of(result) : std::nullopt};
     } catch (const alloc::InternalError& error) {
       return {.failure = make_failure("internal", error.what(), error.what())};
