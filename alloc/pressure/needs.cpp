@@ -16,14 +16,6 @@ unsigned spare_vgprs(const Program& program) {
   return needed ? 1 : 0;
 }
 
-unsigned peak_of_sum(const std::vector<uint32_t>& a, const std::vector<uint32_t>& b) {
-  unsigned peak = 0;
-  for (size_t at = 0; at < a.size(); ++at) {
-    peak = std::max(peak, a[at] + b[at]);
-  }
-  return peak;
-}
-
 unsigned widest_scalar_phis(const Program& program) {
   unsigned widest = 0;
   for (BlockId block(0); block.index < program.blocks.size(); ++block.index) {
@@ -38,21 +30,6 @@ unsigned widest_scalar_phis(const Program& program) {
 }
 
 } // namespace
-
-ir::RegisterCounts peak_demand(const Liveness& liveness) {
-  Profile profile;
-  measure_demand(liveness, Bank::scalar, profile);
-  ir::RegisterCounts demand{.sgprs = profile.peak};
-  measure_demand(liveness, Bank::vector, profile);
-  demand.vgprs = profile.peak;
-  if (std::ranges::count(liveness.program().values, Bank::linear, &ir::Value::bank) != 0) {
-    Profile linear;
-    measure_demand(liveness, Bank::linear, linear);
-    demand.vgprs = std::max(peak_of_sum(profile.at_instruction, linear.at_instruction),
-                            peak_of_sum(profile.at_entry, linear.at_entry));
-  }
-  return demand;
-}
 
 unsigned frame_room(const ir::Target& target) {
   const unsigned sgprs = target.info().frame_sgprs;

@@ -2,11 +2,9 @@
 
 #include "alloc/allocator.h"
 #include "alloc/pressure/linear_region.h"
+#include "alloc/pressure/peak.h"
 
 namespace regproof::alloc {
-
-/// The peak demand, with linear values counted as VGPRs.
-ir::RegisterCounts peak_demand(const Liveness& liveness);
 
 /// The SGPRs that addressing scratch memory takes from the top of a file, whatever its size.
 unsigned frame_room(const ir::Target& target);

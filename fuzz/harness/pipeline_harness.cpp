@@ -111,11 +111,11 @@ private:
     for (const alloc::PathCount& path : pipeline_.allocator().path_counts()) {
       counters.add("paths", path.name, path.count);
     }
+    const FeatureCounts& features = mutator_.counts();
     for (const FeatureInfo& info : kFeatures) {
-      counters.add("features", info.name,
-                   mutator_.counts()[info.feature] - counted_features_[info.feature]);
+      counters.add("features", info.name, features[info.feature] - counted_features_[info.feature]);
     }
-    counted_features_ = mutator_.counts();
+    counted_features_ = features;
   }
 
   /// libFuzzer mostly mutates what it has just run, which need not be read again.
