@@ -35,6 +35,7 @@ enum class Path : uint8_t {
   spill_to_bound,
   scalar_spill,
   vector_spill,
+  late_store,
   reload,
   recompute,
   memory_phi,
@@ -47,8 +48,8 @@ constexpr auto kPathNames = std::to_array<std::string_view>({
     "operand_copy",   "literal_load",      "eviction",          "scc_eviction",
     "compaction",     "padded_compaction", "entry_shuffle",     "edge_move",
     "region_resize",  "file_growth",       "rewrite_abandoned", "spill_to_pressure",
-    "spill_to_bound", "scalar_spill",      "vector_spill",      "reload",
-    "recompute",      "memory_phi",
+    "spill_to_bound", "scalar_spill",      "vector_spill",      "late_store",
+    "reload",         "recompute",         "memory_phi",
 });
 static_assert(kPathNames.size() == static_cast<size_t>(Path::memory_phi) + 1);
 

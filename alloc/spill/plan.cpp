@@ -1,5 +1,6 @@
 #include "alloc/spill/plan.h"
 
+#include "alloc/spill/late_stores.h"
 #include "alloc/spill/residents.h"
 
 #include <ranges>
@@ -31,7 +32,7 @@ public:
       : liveness_(liveness), program_(liveness.program()), parts_(liveness.parts()),
         layout_(liveness.layout()), region_(region), bank_(bank), graph_(ir::graph_of(bank)),
         file_size_(file_size), aim_(aim), bulk_(program_bulk(liveness, bank)), residents_(liveness),
-        at_entry_(program_.blocks.size()), at_exit_(program_.blocks.size()),
+        late_stores_(liveness), at_entry_(program_.blocks.size()), at_exit_(program_.blocks.size()),
         votes_(parts_.size(), 0), transfer_(program_.instructions.size(), kNoTransfer) {}
 
   SpillPlan run() {
@@ -46,12 +47,16 @@ public:
       }
     }
     for (const BlockId block : layout_.order()) {
+      for (const BlockId to : program_[block].successors(graph_)) {
+        note_departures_on_edge(block, to);
+      }
       if (program_[block].successors(graph_).size() == 1) {
         couple(block, program_[block].successors(graph_).blocks[0]);
       }
     }
+    late_stores_.add_to(plan_);
     std::ranges::sort(plan_.actions, {}, [](const SpillPlan::Action& action) {
-      return std::pair(action.before, action.serial);
+      return std::tuple(action.before, action.serial, action.step, action.part);
     });
     return std::move(plan_);
   }
@@ -108,13 +113,40 @@ private:
     plan_.actions.push_back(action);
   }
 
+  /// It comes before the steps that are planned from now on.
+  [[nodiscard]] SpillPlan::Action store_before(uint32_t instruction) const {
+    return {.before = instruction,
+            .step = SpillPlan::Step::store,
+            .serial = static_cast<uint32_t>(plan_.actions.size())};
+  }
+
+  void note_departure(PartId part, BlockId block, SpillPlan::Action store, bool has_place) {
+    store.part = part;
+    if (has_place) {
+      late_stores_.note_departure(block, store);
+    } else {
+      late_stores_.rule_out(part);
+    }
+  }
+
+  void note_departures_on_edge(BlockId from, BlockId to) {
+    for (const PartId part : at_exit_[from.index]) {
+      if (late_stores_.is_candidate(part) &&
+          liveness_.contains(liveness_.live_in(to, graph_), part) &&
+          std::ranges::count(at_entry_[to.index], part) == 0) {
+        note_departure(part, from, store_before(code_of_bank(program_, from, bank_).last),
+                       program_[from].successors(graph_).size() == 1);
+      }
+    }
+  }
+
   void reload(PartId part, uint32_t before) {
     plan_.reloaded[part.index] = true;
     act({before, SpillPlan::Step::reload, part});
   }
 
-  /// Returns false if all that is left is in use.
-  bool give_up_one(uint32_t step) {
+  /// Returns none if all that is left is in use.
+  PartId give_up_one(uint32_t step) {
     return residents_.give_up([&](const Residents::Resident& resident) {
       const uint64_t distance = resident.next_use - std::min<uint64_t>(resident.next_use - 1, step);
       if (plan_.recipes[resident.part.index] != nullptr) {
@@ -125,7 +157,9 @@ private:
   }
 
   void make_room(unsigned dwords, unsigned file_size, uint32_t step) {
-    while (residents_.load() + dwords + hole() > file_size && give_up_one(step)) {
+    for (PartId part;
+         residents_.load() + dwords + hole() > file_size && (part = give_up_one(step));) {
+      late_stores_.rule_out(part);
     }
   }
 
@@ -159,6 +193,7 @@ private:
       for (unsigned k = 0; k < span.count; ++k) {
         if (parts_[span[k]].bank == bank_ && !span.dies(k)) {
           residents_.set(span[k], next_use(span[k], block, step));
+          late_stores_.note_definition(span[k], block);
         }
       }
     }
@@ -274,8 +309,9 @@ private:
     }
   }
 
-  void step_over(const Instruction& instruction, BlockId block, uint32_t step) {
+  void step_over(const Instruction& instruction, BlockId block, uint32_t step, PerLaneCode code) {
     const uint32_t index = program_.index_of(instruction);
+    const SpillPlan::Action store = store_before(index);
     const auto for_each_read = [&](auto visit) {
       for (const PartSpan& span : parts_.operands(instruction)) {
         for (unsigned k = 0; k < span.count && parts_[span[k]].bank == bank_; ++k) {
@@ -298,12 +334,16 @@ private:
       return (by_pressure ? held + extra : room.file_size(residents_.load() - room.before, bulk_)) >
              limit(region_.at(index));
     };
-    while (overflows() && give_up_one(step)) {
+    for (PartId part; overflows() && (part = give_up_one(step));) {
+      note_departure(part, block, store, index >= code.first && index <= code.last);
     }
     const bool gives_up_operands = overflows();
     for_each_read([&](PartId part, bool dies) {
       if (dies || gives_up_operands) {
         residents_.remove(part);
+        if (!dies) {
+          late_stores_.rule_out(part);
+        }
       } else {
         residents_.set(part, next_use(part, block, step + 1));
       }
@@ -313,10 +353,11 @@ private:
 
   void scan(BlockId block) {
     enter(block);
+    const PerLaneCode code = code_of_bank(program_, block, bank_);
     uint32_t step = layout_.first_step(block);
     for (const Instruction& instruction : program_.body(block)) {
       if (instruction.opcode != Opcode::phi && instruction.opcode != Opcode::jump) {
-        step_over(instruction, block, step);
+        step_over(instruction, block, step, code);
       }
       ++step;
     }
@@ -380,6 +421,7 @@ private:
   RoomMeter meter_;
   RegisterOperands touched_;
   Residents residents_;
+  LateStores late_stores_;
   std::vector<uint32_t> loop_peak_;
   std::vector<std::vector<PartId>> at_entry_; ///< Per block, without the results of its phis.
   std::vector<std::vector<PartId>> at_exit_;

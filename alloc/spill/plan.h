@@ -7,10 +7,11 @@
 namespace regproof::alloc {
 
 /// Where one bank's parts are brought back into registers. Nothing marks where they leave: a part
-/// that is reloaded anywhere is stored once, after its definition, and simply dies at its last read
-/// before a reload.
+/// that is reloaded anywhere is stored after its definition, or else by `store` steps, and simply
+/// dies at its last read before a reload.
 struct SpillPlan {
   enum class Step : uint8_t {
+    store,       ///< Of `part`, in place of the one after its definition.
     reload,      ///< Of `part`.
     send_to_phi, ///< Stores operand `operand` of `phi` in the transfer area, at `transfer`.
     receive_phi, ///< Loads the result of `phi` from there.
@@ -23,11 +24,12 @@ struct SpillPlan {
     uint32_t phi = 0;
     uint32_t operand = 0;
     uint32_t transfer = 0;
-    uint32_t serial = 0;
+    uint32_t serial = 0; ///< A store comes before the other step with its serial.
   };
 
-  std::vector<Action> actions; ///< In the order of their instructions.
-  std::vector<bool> reloaded;  ///< Per part.
+  std::vector<Action> actions;   ///< In the order of their instructions.
+  std::vector<bool> reloaded;    ///< Per part.
+  std::vector<bool> stored_late; ///< Per part: it has `store` steps.
   /// Per part: the instruction that makes it from constants, if there is one. It replaces reloads.
   std::vector<const Instruction*> recipes;
   std::vector<bool> through_memory; ///< Per instruction: a phi that found no register.

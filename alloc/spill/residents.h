@@ -56,8 +56,8 @@ public:
     tracker_.start({});
   }
 
-  /// Removes the one with the highest score, which is above 0. Returns false if all are in use.
-  template <class Score> bool give_up(Score score) {
+  /// Removes the one with the highest score, which is above 0. Returns none if all are in use.
+  template <class Score> PartId give_up(Score score) {
     PartId best;
     uint64_t best_score = 0;
     for (const Resident& resident : residents_) {
@@ -69,7 +69,7 @@ public:
     if (best) {
       remove(best);
     }
-    return static_cast<bool>(best);
+    return best;
   }
 
 private:

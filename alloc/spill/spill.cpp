@@ -79,12 +79,15 @@ private:
     }
   }
 
+  void store(PartId part) {
+    add_spill(parts_.access<Operand>(part), [&](unsigned dword) { return slots_.of(part, dword); });
+  }
+
   void store_results(const Instruction& instruction) {
     for (const PartSpan& span : parts_.results(instruction)) {
       for (unsigned k = 0; k < span.count; ++k) {
-        if (stored_[span.first + k]) {
-          add_spill(parts_.access<Operand>(span[k]),
-                    [&](unsigned dword) { return slots_.of(span[k], dword); });
+        if (stored_[span.first + k] && !plan_.stored_late[span.first + k]) {
+          store(span[k]);
         }
       }
     }
@@ -99,6 +102,11 @@ private:
   }
 
   void perform(const SpillPlan::Action& action) {
+    if (action.step == SpillPlan::Step::store) {
+      paths_.count(Path::late_store);
+      store(action.part);
+      return;
+    }
     if (action.step == SpillPlan::Step::reload) {
       if (const Instruction* recipe = plan_.recipes[action.part.index]) {
         paths_.count(Path::recompute);

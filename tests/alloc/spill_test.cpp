@@ -49,6 +49,23 @@ TEST(Spill, KeepsSpillCodeOutOfALoop) {
   EXPECT_THAT(run.blocks_with(ir::Opcode::reload), ElementsAre(2));
 }
 
+TEST(Spill, StoresTheResultOfALoopOnlyAfterIt) {
+  const Allocation run(R"(target gfx11
+    limit vgprs=2
+    bb0 -> bb1:
+      jump
+    bb1 -> bb1, bb2:
+      %0:v1 = phi bb0: 0:v1, bb1: %1
+      %1:v1, %2:s1 = add %0
+      branch %2
+    bb2:
+      %3:v2 = load
+      store %3
+      store %1
+      exit)");
+  EXPECT_THAT(run.blocks_with(ir::Opcode::spill), ElementsAre(2));
+}
+
 TEST(Spill, RecomputesAConstant) {
   const Allocation run(R"(target gfx11
     limit vgprs=2
