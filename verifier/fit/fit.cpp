@@ -70,9 +70,10 @@ Findings FitRule::check_spills(const ir::Program& valid_input, const ir::Program
   if (valid_input.header.options.has(ir::Option::no_spill)) {
     finding = make_finding(Rule::fit, "forbidden-spill", "",
                            "the allocator spilled, though `no-spill` is on");
-  } else if (const RegisterCounts bound = measure_.measure(valid_input).bound();
-             covers(promised_files(valid_input), bound)) {
-    finding = broken_promise("needless-spill", "spilled", promised_files(valid_input), bound);
+  } else if (const std::optional<FitTerms> terms = measure_.measure_unless_huge(valid_input);
+             terms && covers(promised_files(valid_input), terms->bound())) {
+    finding =
+        broken_promise("needless-spill", "spilled", promised_files(valid_input), terms->bound());
   } else {
     return {};
   }

@@ -38,7 +38,8 @@ Weight PartLiveness::weigh(ValueId value, Dwords parts) const {
   return weight;
 }
 
-void PartLiveness::analyse(const Program& input) {
+bool PartLiveness::analyse(const Program& input, uint32_t most_live) {
+  most_live_ = 0;
   input_ = &input;
   starts_.assign(input.values.size(), 1);
   born_.assign(input.values.size(), 0);
@@ -52,7 +53,11 @@ void PartLiveness::analyse(const Program& input) {
   for (ValueId value(0); value.index < input.values.size(); ++value.index) {
     follow(value);
     find_deaths(value);
+    if (most_live_ > most_live) {
+      return false;
+    }
   }
+  return true;
 }
 
 void PartLiveness::list_reads() {
@@ -97,7 +102,9 @@ void PartLiveness::enter(BlockId block, ValueId value, Dwords parts) {
   const Dwords fresh = parts & ~here.in;
   if (fresh != 0 && block != home_[value.index]) {
     here.in |= fresh;
-    live_in_[block.index].of((*input_)[value].bank) += weigh(value, fresh);
+    Weight& live = live_in_[block.index].of((*input_)[value].bank);
+    live += weigh(value, fresh);
+    most_live_ = std::max(most_live_, live.dwords);
     pending_.push_back(block);
   }
 }

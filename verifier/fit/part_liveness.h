@@ -42,7 +42,9 @@ constexpr unsigned round_up(unsigned number, unsigned multiple) {
 /// memory is linear in the program however much is live.
 class PartLiveness {
 public:
-  void analyse(const ir::Program& input);
+  /// Gives up, and returns false, once more than `most_live` dwords of a bank are live into a
+  /// block.
+  bool analyse(const ir::Program& input, uint32_t most_live = UINT32_MAX);
 
   /// The parts that an operand or result of a value touches.
   [[nodiscard]] Dwords touched(const ir::Access& access) const;
@@ -95,6 +97,7 @@ private:
   void find_deaths(ir::ValueId value);
 
   const ir::Program* input_ = nullptr;
+  uint32_t most_live_ = 0;     ///< So far, into any block.
   std::vector<Dwords> starts_; ///< For each value, the first dwords of its parts.
   std::vector<Dwords> born_;
   std::vector<ir::BlockId> home_;

@@ -93,12 +93,14 @@ bool is_whole_dwords(const Access& access) {
 
 class FitMeasure::Walk {
 public:
-  FitTerms run(const Program& input) {
+  std::optional<FitTerms> run(const Program& input, uint32_t most_live) {
     input_ = &input;
     terms_ = {.target = input.header.target};
     widest_phis_ = 0;
     demands_.resize(input.instructions.size());
-    liveness_.analyse(input);
+    if (!liveness_.analyse(input, most_live)) {
+      return std::nullopt;
+    }
     survey();
     for (BlockId block(0); block.index < input.blocks.size(); ++block.index) {
       enter(block);
@@ -400,7 +402,11 @@ std::span<const FitMeasure::Demand> FitMeasure::demands() const {
 }
 
 FitTerms FitMeasure::measure(const Program& valid_input) {
-  return walk_->run(valid_input);
+  return walk_->run(valid_input, UINT32_MAX).value_or(FitTerms{});
+}
+
+std::optional<FitTerms> FitMeasure::measure_unless_huge(const Program& valid_input) {
+  return walk_->run(valid_input, kMaxVgprs);
 }
 
 } // namespace regproof::verifier

@@ -53,6 +53,9 @@ public:
 
   /// For an input that has passed `Checker::check_input`.
   FitTerms measure(const ir::Program& valid_input);
+  /// The same, or nothing if the demand proves to exceed every file of every target. Time is then
+  /// linear in the program however much is live.
+  std::optional<FitTerms> measure_unless_huge(const ir::Program& valid_input);
 
   /// For each instruction of the last input, indexed by `ir::Bank`. A phi has the demand of its
   /// block's entry.
