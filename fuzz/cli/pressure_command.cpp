@@ -186,7 +186,7 @@ void add_pressure_command(Commands& commands) {
   auto [app, options] = commands.add(
       "pressure", "Show the register pressure at each instruction, its peak and the occupancy",
       run_pressure);
-  app.add_option("FILE", options.file, "An .rp program or an ACO dump; - is standard input")
+  app.add_option("FILE", options.file, "An .rp program, an ACO dump or MIR; - is standard input")
       ->required();
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);

@@ -61,6 +61,10 @@ bool is_mir_file(const std::string& path, std::string_view text) {
   return has_mir_name(path) || mir::is_mir(text);
 }
 
+ir::Target mir_target(const NamedText& file, const MachineChoice& machine) {
+  return target_of(file, file, machine);
+}
+
 LoadedProgram load_mir(const NamedText& file, const MachineChoice& machine) {
   const auto parts = blaming(file, [&] { return mir::find_functions(file.text); });
   const mir::Function function = blaming(file, [&] { return read_function(parts[0]); });

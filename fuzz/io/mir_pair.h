@@ -16,6 +16,9 @@ struct NamedText {
 bool has_mir_name(std::string_view path);
 bool is_mir_file(const std::string& path, std::string_view text);
 
+/// The one that the user has chosen, else the one that the file states or needs.
+ir::Target mir_target(const NamedText& file, const MachineChoice& machine);
+
 /// The first function, as an input program.
 LoadedProgram load_mir(const NamedText& file, const MachineChoice& machine);
 

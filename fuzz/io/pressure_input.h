@@ -16,7 +16,8 @@ struct PressureInput {
   std::vector<std::string> warnings;
 };
 
-/// Reads a valid `.rp` input, or the allocator's input from an ACO dump. Throws `UserError`.
+/// Reads a valid `.rp` input, a MIR function, or the allocator's input from an ACO dump. Throws
+/// `UserError`.
 PressureInput load_for_pressure(const std::string& path, const MachineChoice& machine,
                                 std::optional<size_t> shader);
 

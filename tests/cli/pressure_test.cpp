@@ -47,6 +47,25 @@ TEST_F(PressureCommand, ReadsADumpAndRefusesAnInvalidProgram) {
   EXPECT_THAT(ran.err, testing::HasSubstr("bad.rp:4:"));
 }
 
+TEST_F(PressureCommand, ShowsMirAsItStands) {
+  write("f.mir", R"(---
+name: f
+body: |
+  bb.0:
+    S_NOP 1, implicit-def undef %wide.sub1:vreg_128
+  bb.1:
+    S_NOP 2, implicit-def %wide.sub3:vreg_128, implicit-def $vgpr0
+    S_NOP 3, implicit %wide
+    S_ENDPGM 0
+...
+)");
+  const Ran ran = run("regproof pressure f.mir --json");
+  ASSERT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.json()["peak"]["vgprs"]["live"], nlohmann::json({"%wide[4:8]", "%wide[12:16]"}));
+  EXPECT_EQ(ran.json()["peak"]["vgprs"]["line"], 7);
+  EXPECT_EQ(run("regproof pressure f.mir --shader 2").status, 2);
+}
+
 TEST_F(PressureCommand, AllocNamesTheInstructionThatCannotFit) {
   const Ran ran = run("regproof alloc p.rp --vgprs 8");
   EXPECT_EQ(ran.status, 3);
