@@ -83,13 +83,13 @@ TEST_F(Report, JUnitFailsOnlyOpenFindings) {
 }
 
 TEST_F(Report, ListsWhatItCannotDrawOrRead) {
-  add_finding("llc", {"flow", "flow/mir", "wrong"}, "# RUN: llc %s\n---\nname: f\n...\n");
+  add_finding("llc-22", {"flow", "flow/mir", "wrong"}, "# RUN: llc %s\n---\nname: f\n...\n");
   add_finding("parsers", {"crash", "crash/bytes", ""}, std::string(100'000, '\0'));
   add_finding("pipeline", {"flow", "flow/elsewhere", ""});
   write("c/findings/torn/finding.json", "{");
   const Ran ran = run("regproof report c -o -");
   EXPECT_EQ(ran.status, 0);
-  for (const char* part : {"3 open findings", "# RUN: llc %s", "more bytes]",
+  for (const char* part : {"3 open findings", "# RUN: llc %s", "original.mir", "more bytes]",
                            "does not show the finding", "Left out: c/findings/torn"}) {
     EXPECT_THAT(ran.out, HasSubstr(part));
   }
