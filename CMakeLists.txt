@@ -17,6 +17,8 @@ string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" Clang have_libfuzzer)
 option(REGPROOF_FUZZERS "Build the libFuzzer binaries, under ASan and UBSan (needs clang)" ${have_libfuzzer})
 option(REGPROOF_TESTS "Build the test suite" ON)
 option(REGPROOF_UNITY "Compile each layer as one unit: quicker from scratch, slower after an edit" ON)
+option(REGPROOF_FUZZ_ASSERTIONS "Let the allocator check its own invariants in the libFuzzer binaries too" ON)
+option(REGPROOF_COVERAGE "Count the lines of alloc/ that regproof runs, for fuzz/coverage" OFF)
 option(REGPROOF_WERROR "Treat warnings as errors" OFF)
 set(REGPROOF_FUZZING_ENGINE "" CACHE STRING
     "Links the harnesses in place of libFuzzer, and leaves the sanitizers to CMAKE_CXX_FLAGS")
@@ -88,6 +90,21 @@ foreach(top IN ITEMS alloc verifier fuzz)
     add_subdirectory(${folder})
   endforeach()
 endforeach()
+
+if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZ_ASSERTIONS)
+  target_compile_definitions(regproof_alloc_fuzz PRIVATE REGPROOF_NO_ASSERTIONS)
+  target_compile_definitions(regproof_lower_fuzz PRIVATE REGPROOF_NO_ASSERTIONS)
+endif()
+
+if(REGPROOF_COVERAGE)
+  foreach(layer IN ITEMS regproof_ir regproof_alloc regproof_lower)
+    # Workers end by a signal, so the counters must lie in the profile itself.
+    target_compile_options(${layer} PRIVATE -O0 -fprofile-instr-generate -fcoverage-mapping
+                           "SHELL:-mllvm -runtime-counter-relocation")
+    target_link_options(${layer} INTERFACE -fprofile-instr-generate)
+    set_target_properties(${layer} PROPERTIES UNITY_BUILD ON)
+  endforeach()
+endif()
 
 include(install.cmake)
 

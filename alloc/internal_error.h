@@ -16,9 +16,15 @@ public:
   using InternalError::InternalError;
 };
 
+#ifdef REGPROOF_NO_ASSERTIONS
+constexpr bool kAssertions = false;
+#else
+constexpr bool kAssertions = true;
+#endif
+
 /// `invariant` says what should hold, without numbers, so that it can serve as a signature.
 inline void require(bool holds, const char* invariant) {
-  if (!holds) [[unlikely]] {
+  if (kAssertions && !holds) [[unlikely]] {
     throw InternalError(invariant);
   }
 }
