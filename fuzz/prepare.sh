@@ -70,7 +70,7 @@ END
     return
   fi
   local packages=(cmake ninja-build libz3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-    libmd-dev libgtest-dev libgmock-dev libbenchmark-dev)
+    patch libmd-dev libgtest-dev libgmock-dev libbenchmark-dev)
   if [[ -z $compiler ]]; then
     choose_clang
     compiler=clang++-$clang_version
