@@ -17,6 +17,8 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
   out_ = &out;
   paths_ = &paths;
   labels_.reset();
+  out.start_from(in);
+  out.header.stage = ir::Stage::rewritten;
   layout_.compute(in);
   numbers_.compute(in, layout_, paths);
   find_live_dwords();
@@ -24,8 +26,6 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
     share_lanes();
   }
 
-  out.start_from(in);
-  out.header.stage = ir::Stage::rewritten;
   // With room for the lowered program, which takes this memory over.
   const auto with_room = [](size_t size) { return size + size / 2; };
   out.blocks.reserve(with_room(in.blocks.size()));
@@ -87,8 +87,9 @@ void Rewriter::for_each_run(const Result& result, unsigned first, unsigned size,
                             const Operand& source, Visit visit) const {
   const uint32_t touched = dwords_touched(first, size);
   const uint32_t live = result.value ? uses_[result.value.index].dwords & touched : touched;
+  // Only the output knows a source that was recomputed.
   const bool divisible =
-      result.bank != Bank::linear && !(source.value && (*in_)[source.value].boolean);
+      result.bank != Bank::linear && !(source.value && (*out_)[source.value].boolean);
   if (live == touched || live == 0 || !divisible) {
     visit(first, size, live != 0);
     return;
