@@ -82,15 +82,49 @@ void shrink_copy(CopyCase subject, const Offer& offer) {
   }
 }
 
-std::optional<ir::Program> valid_program(const std::string& text) {
-  std::optional<ir::Program> program = try_parse_program(text);
-  return program && verifier::Checker().check_input(*program).empty() ? program : std::nullopt;
+/// Nothing unless the whole text is valid programs.
+std::vector<ir::Program> valid_programs(const std::string& text) {
+  std::vector<ir::Program> programs;
+  for (const std::string_view part : split_programs(text)) {
+    std::optional<ir::Program> program = try_parse_program(part);
+    if (!program || !verifier::Checker().check_input(*program).empty()) {
+      return {};
+    }
+    programs.push_back(*std::move(program));
+  }
+  return programs;
+}
+
+/// Reduces programs that go through one allocator in turn, from the last, while the others stay.
+/// Returns false if they do not fail as programs, but only as text.
+bool shrink_programs(std::vector<ir::Program> programs, const Offer& offer,
+                     std::optional<size_t>& instructions) {
+  const auto offer_with = [&](size_t index, const ir::Program& candidate) {
+    std::string text;
+    size_t count = 0;
+    for (size_t i = 0; i < programs.size(); ++i) {
+      const ir::Program& program = i == index ? candidate : programs[i];
+      text += ir::print_program(program);
+      count += program.instructions.size();
+    }
+    const bool kept = offer(text);
+    instructions = kept ? count : instructions;
+    return kept;
+  };
+  if (programs.empty() || !offer_with(0, programs[0])) {
+    return false;
+  }
+  for (size_t index = programs.size(); index-- > 0;) {
+    const auto fails = [&](const ir::Program& candidate) { return offer_with(index, candidate); };
+    programs[index] = reduce(programs[index], fails, {.calls = UINT64_MAX}).program;
+  }
+  return true;
 }
 
 /// The fault being reduced may lie in the parser itself.
 bool is_safe_to_read(const std::string& text, Seconds patience) {
   Child probe({-1, -1, -1}, [&text] {
-    valid_program(text);
+    valid_programs(text);
     return 0;
   });
   return probe.wait(patience) == 0;
@@ -98,15 +132,8 @@ bool is_safe_to_read(const std::string& text, Seconds patience) {
 
 void shrink_any(const std::string& input, const Offer& offer, Seconds budget,
                 std::optional<size_t>& instructions) {
-  const auto offer_program = [&](const ir::Program& candidate) {
-    const bool kept = offer(ir::print_program(candidate));
-    instructions = kept ? candidate.instructions.size() : instructions;
-    return kept;
-  };
   if (is_safe_to_read(input, budget / 4)) {
-    const std::optional<ir::Program> program = valid_program(input);
-    if (program && offer_program(*program)) {
-      reduce(*program, offer_program, {.calls = UINT64_MAX});
+    if (shrink_programs(valid_programs(input), offer, instructions)) {
       return;
     }
     const std::optional<CopyCase> subject = parse_copy_case(input);

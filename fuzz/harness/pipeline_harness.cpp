@@ -13,6 +13,8 @@ using Status = PipelineResult::Status;
 /// While fuzzing, one program in this many is also given to a new allocator, and has its liveness
 /// checked.
 constexpr uint64_t kRepeatPeriod = 32;
+/// How far back to look for the program that left something behind in the allocator.
+constexpr size_t kRemembered = 256;
 
 /// An input is one program, or several that go through one allocator in turn. Every program is
 /// parsed from its text, even one that the mutator has just printed, so that a saved input replays
@@ -68,14 +70,15 @@ private:
       if (const verifier::Findings findings = check_measures(*program); !findings.empty()) {
         result.failure = to_failure(findings.front());
       } else if (result.status == Status::holds) {
-        result.failure = compare_with_new_allocator(*program);
+        result.failure = compare_with_new_allocator(pipeline_, *program);
       }
     }
     Verdict verdict{.failure = std::move(result.failure)};
-    if (verdict.failure && verdict.failure->rule == "repeat") {
-      verdict.reproducer = last_text_ + std::string(text);
+    if (verdict.failure && verdict.failure->rule == "repeat" && !settings_.replaying) {
+      verdict.reproducer = earlier_cause(*program, *verdict.failure) + std::string(text);
     }
-    last_text_ = text;
+    latest_ = (latest_ + 1) % kRemembered;
+    recent_[latest_] = text;
     last_program_ = std::move(*program);
     return verdict;
   }
@@ -88,8 +91,30 @@ private:
                                     "the mutator made an invalid program: " + cause)};
   }
 
-  [[nodiscard]] std::optional<Failure> compare_with_new_allocator(const ir::Program& input) const {
-    const alloc::Allocator& reused = pipeline_.allocator();
+  /// A recent program after which alone `program` fails in the same way; else the last one.
+  [[nodiscard]] const std::string& earlier_cause(const ir::Program& program,
+                                                 const Failure& failure) const {
+    for (size_t age = 0; age < kRemembered; ++age) {
+      const std::string& text = recent_[(latest_ + kRemembered - age) % kRemembered];
+      if (text.empty()) {
+        break;
+      }
+      Pipeline pipeline;
+      pipeline.run(ir::parse_program(text));
+      PipelineResult result = pipeline.run(program);
+      if (result.status == Status::holds) {
+        result.failure = compare_with_new_allocator(pipeline, program);
+      }
+      if (result.failure && result.failure->signature == failure.signature) {
+        return text;
+      }
+    }
+    return recent_[latest_];
+  }
+
+  static std::optional<Failure> compare_with_new_allocator(const Pipeline& pipeline,
+                                                           const ir::Program& input) {
+    const alloc::Allocator& reused = pipeline.allocator();
     alloc::Allocator fresh;
     if (fresh.allocate(input) && ir::same_program(fresh.assigned(), reused.assigned()) &&
         ir::same_program(fresh.lowered(), reused.lowered())) {
@@ -120,7 +145,7 @@ private:
 
   /// libFuzzer mostly mutates what it has just run, which need not be read again.
   const ir::Program* valid_program(std::string_view text, std::optional<ir::Program>& storage) {
-    if (!text.empty() && text == last_text_) {
+    if (!text.empty() && text == recent_[latest_]) {
       return &last_program_;
     }
     storage = try_parse_program(text);
@@ -139,7 +164,8 @@ private:
   uint64_t runs_ = 0;
   FeatureCounts counted_features_;
   std::string offered_; ///< The mutator's last result.
-  std::string last_text_;
+  std::array<std::string, kRemembered> recent_;
+  size_t latest_ = 0; ///< The index in `recent_` of the text of `last_program_`.
   ir::Program last_program_;
   std::optional<ir::Program> parent_;
   std::optional<ir::Program> donor_;
