@@ -134,6 +134,8 @@ private:
   void walk(uint32_t first, uint32_t end, bool upward) {
     const std::string_view kind = upward ? "recede" : "advance";
     Naive::Count peak = naive_.count(upward ? naive_.after(end - 1) : naive_.before(first));
+    rule_.expect("start", first, as_count(tracker_.pressure()), peak);
+    rule_.expect("start", first, as_count(tracker_.peak()), peak);
     for (uint32_t count = 0; count < end - first; ++count) {
       const uint32_t at = upward ? end - 1 - count : first + count;
       const Naive::Set& near = upward ? naive_.after(at) : naive_.before(at);
