@@ -10,6 +10,8 @@ from pathlib import Path
 
 HARNESSES = ["pipeline", "copy", "pressure"]
 TIMEOUT = 3  # For one input.
+# No mutant leaks, and looking for leaks takes half of a campaign's first seconds.
+os.environ["ASAN_OPTIONS"] = "detect_leaks=0:" + os.environ.get("ASAN_OPTIONS", "")
 
 
 def cpu_of_finished_children():

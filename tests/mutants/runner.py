@@ -106,7 +106,10 @@ def run_each(build, mutants, options):
         saved = build.folder / "mutants" / f"{name}.json"
         result = json.loads(saved.read_text()) if options.resume and saved.exists() else None
         if result is None or result["faults"]:
-            result = trial()
+            try:
+                result = trial()
+            except subprocess.CalledProcessError:
+                result = {"faults": ["it does not build"]}
             saved.write_text(json.dumps(result))
         print_row(name, result)
         faults.extend(f"{name}: {fault}" for fault in result["faults"])
