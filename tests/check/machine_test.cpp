@@ -56,6 +56,31 @@ bb0:
   pair.rejects({"exec = s_not exec\n", "exec_lo = s_not exec_lo\n"}, "copy/");
 }
 
+TEST(Lowered, ALinearCopyMayRunUnderAnyMask) {
+  const Pair pair({.stage = "lowered"}, R"(
+bb0 -> bb1:
+  #0 %0:s2 = def
+  #1 jump
+bb1:
+  #2 exec = phi bb0: %0
+  #3 %1:lv1 = phi bb0: 0:lv1
+  #4 use %1
+  #5 exit)",
+                  R"(
+bb0 -> bb1:
+  #0 s[0:1] = def
+     exec = s_mov s[0:1]
+     v1 = v_mov 0
+     exec = s_not exec
+     v1 = v_mov 0
+     exec = s_not exec
+  #1 jump
+bb1:
+  #4 use lv1
+  #5 exit)");
+  pair.rejects({"v1 = v_mov 0", "v1 = v_mov 0\n v2 = v_mov 0"}, "copy/wrong-mask");
+}
+
 TEST(Lowered, SpillsGoThroughLanesAndSlots) {
   const Pair pair(
       {.target = "gfx11 wave32", .stage = "lowered", .uses = "vgprs=8 sgprs=16 slots=2"},

@@ -71,7 +71,8 @@ void Evaluation::plan_effect(const Effect& effect) {
   if (!active_changed && !inactive_changed) {
     return;
   }
-  if (bank == Bank::vector && per_lane_) {
+  // What is done to both halves of the wave is the same under any mask.
+  if (bank == Bank::vector && per_lane_ && effect.halves[0] != effect.halves[1]) {
     require_lanes(effect.writer);
   }
   if (effect.at.space() == Space::vgpr) {
