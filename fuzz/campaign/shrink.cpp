@@ -23,7 +23,7 @@ using Offer = std::function<bool(const std::string&)>;
 struct OutOfTime : std::exception {};
 
 /// Removes runs of parts, from half of them down to one, and says whether any went.
-template <class Parts, class Keep> bool remove_parts(Parts& parts, Keep keep) {
+template <class Parts, class Keep> bool remove_parts(Parts& parts, const Keep& keep) {
   const size_t before = parts.size();
   for (size_t run = std::max<size_t>(before / 2, 1); run > 0; run /= 2) {
     for (size_t at = 0; at < parts.size();) {
@@ -251,17 +251,29 @@ TestCommand::~TestCommand() {
 }
 
 bool TestCommand::operator()(const std::string& candidate) const {
+  return run(candidate, -1) == 0;
+}
+
+std::optional<std::string> TestCommand::objection(const std::string& input) const {
+  if ((*this)(input)) {
+    return std::nullopt;
+  }
+  const std::optional<int> status = run(input, STDERR_FILENO);
+  return status ? describe_status(*status) : "no result within --timeout";
+}
+
+std::optional<int> TestCommand::run(const std::string& candidate, int errors) const {
   const std::string path = folder_ + "/candidate.rp";
   if (const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
       !file || !write_all(file.get(), candidate)) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
   }
-  Child shell({-1, -1, -1}, [&] { return execute({"/bin/sh", "-c", script_, "sh", path}); });
+  Child shell({-1, -1, errors}, [&] { return execute({"/bin/sh", "-c", script_, "sh", path}); });
   const std::optional<int> status = shell.wait(timeout_);
   if (interrupted()) {
     throw Interrupted();
   }
-  return status == 0;
+  return status;
 }
 
 } // namespace regproof::fuzz

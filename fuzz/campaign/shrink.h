@@ -34,8 +34,12 @@ public:
 
   /// A command that runs out of time says no. Throws `Interrupted`.
   bool operator()(const std::string& candidate) const;
+  /// If the command says no: how it ended. The user then gets to see its standard error.
+  [[nodiscard]] std::optional<std::string> objection(const std::string& input) const;
 
 private:
+  [[nodiscard]] std::optional<int> run(const std::string& candidate, int errors) const;
+
   std::string script_;
   Seconds timeout_;
   std::string folder_;

@@ -25,9 +25,10 @@ fuzz::Shrunk reduce_by_test(const ReduceOptions& options) {
   const std::string input = fuzz::text_to_shrink(options.file, options.machine);
   fuzz::catch_interrupts();
   const fuzz::TestCommand test(options.test, options.limits.timeout);
-  if (!test(input)) {
-    throw fuzz::UserError(options.file, "nothing to reduce: --test must exit with 0 for this file, "
-                                        "within --timeout");
+  if (const std::optional<std::string> objection = test.objection(input)) {
+    throw fuzz::UserError(options.file,
+                          "nothing to reduce: --test must exit with 0 for this file, but gave " +
+                              *objection);
   }
   return fuzz::shrink(input, std::cref(test), options.time);
 }

@@ -182,7 +182,9 @@ TEST_F(Commands, ReduceTakesAnyPredicate) {
 
   write("text", "one\ntwo needle\nthree\n");
   EXPECT_EQ(run("regproof reduce text --test 'cat {} | grep -q needle'").out, "needle");
-  EXPECT_EQ(run("regproof reduce in.rp --test false").status, 2);
+  const Ran mistyped = run("regproof reduce in.rp --test no-such-command");
+  EXPECT_EQ(mistyped.status, 2);
+  EXPECT_THAT(mistyped.err, testing::ContainsRegex("no-such-command.*exit status 127"));
   EXPECT_THAT(run("regproof reduce in.rp").err, HasSubstr("no finding"));
 }
 
