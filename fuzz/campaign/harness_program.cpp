@@ -4,6 +4,7 @@
 #include "fuzz/io/user_error.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -22,24 +23,28 @@ std::string if_present(const fs::path& path) {
   return fs::exists(path, ignored) ? path.string() : std::string();
 }
 
-std::string known_names(const fs::path& home) {
-  std::set<std::string> names;
-  for (const BuiltInHarness& harness : kBuiltInHarnesses) {
-    names.emplace(harness.name);
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(home)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(kBinaryPrefix)) {
-      names.insert(name.substr(kBinaryPrefix.size()));
-    }
-  }
-  return fmt::format("{}", fmt::join(names, ", "));
+fs::path home_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path();
 }
 
 } // namespace
 
+std::vector<std::string> harness_names() {
+  std::set<std::string> names;
+  for (const BuiltInHarness& harness : kBuiltInHarnesses) {
+    names.emplace(harness.name);
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(home_folder())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kBinaryPrefix) && is_harness_name(name)) {
+      names.insert(name.substr(kBinaryPrefix.size()));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
 HarnessProgram find_harness(const std::string& name_or_path) {
-  const fs::path home = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path home = home_folder();
   const bool is_path = name_or_path.find('/') != std::string::npos;
   HarnessProgram harness{.name = fs::path(name_or_path).filename(), .share = kOtherShare};
   if (harness.name.starts_with(kBinaryPrefix)) {
@@ -63,7 +68,7 @@ HarnessProgram find_harness(const std::string& name_or_path) {
   if (harness.binary.empty() && harness.built_in == nullptr) {
     throw UserError(fmt::format("there is no harness '{}': give one of {}, or the path of a "
                                 "harness binary to --harness",
-                                name_or_path, known_names(home)));
+                                name_or_path, fmt::join(harness_names(), ", ")));
   }
   harness.seeds = if_present(home / "seeds" / harness.name);
   harness.dictionary = if_present(home / "seeds" / (harness.name + ".dict"));

@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace regproof::fuzz {
 
@@ -30,6 +31,9 @@ constexpr std::string_view kOutsideHarnessName = "allocator";
 /// Takes the path of a harness binary, or NAME for `regproof-fuzz-NAME` beside this program. Throws
 /// `UserError` if there is neither that binary nor a built-in harness.
 HarnessProgram find_harness(const std::string& name_or_path);
+
+/// Of the built-in harnesses and the binaries beside this program, sorted.
+std::vector<std::string> harness_names();
 
 /// Letters, digits, `-` and `_`: such a name is safe in a path.
 bool is_harness_name(std::string_view name);

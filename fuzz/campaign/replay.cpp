@@ -35,6 +35,21 @@ bool is_reproducer(const fs::path& path) {
          is_libfuzzer_file(path);
 }
 
+/// libFuzzer does not say which harness wrote a file. An artifact is worth giving to all of them,
+/// but a whole corpus only to the fast ones.
+std::vector<std::string> possible_sources(const fs::path& path) {
+  std::vector<std::string> names(kBuiltInHarnesses.size());
+  std::ranges::transform(kBuiltInHarnesses, names.begin(), &BuiltInHarness::name);
+  if (!is_sha1(path.filename().native())) {
+    for (std::string& name : harness_names()) {
+      if (std::ranges::count(names, name) == 0) {
+        names.push_back(std::move(name));
+      }
+    }
+  }
+  return names;
+}
+
 } // namespace
 
 Verdict Replayer::run(std::string_view input) {
@@ -78,7 +93,7 @@ Replayed FileReplayer::replay(const std::string& path) {
   } else if (!tag.empty()) {
     throw UserError(path, {1, 1}, "not the name of a harness");
   } else if (is_libfuzzer_file(path)) {
-    names.emplace_back(kParsersHarness.name);
+    names = possible_sources(path);
   }
   if (machine_ == MachineChoice{}) {
     if (std::optional<Replayed> replayed = try_each(names, input)) {

@@ -147,7 +147,7 @@ void add_fuzz_command(Commands& commands) {
       ->type_name("DIR")
       ->capture_default_str();
   app.add_option("--harness", options.harnesses,
-                 "Any of pipeline, copy, parsers and prove; the first three by default")
+                 "By default pipeline, copy, pressure and parsers; an unknown name lists them all")
       ->type_name("NAME|PATH,...")
       ->delimiter(',');
   add_allocator_option(app, options.allocator);
