@@ -22,12 +22,14 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFormatLine = "regproof campaign 1";
 constexpr std::array kSubfolders{"/corpus", "/findings", "/runs"};
 
-/// Sorted, without what is still being written, and empty for a folder that does not exist.
+/// Sorted, without hidden files or what is still being written, and empty for a folder that does
+/// not exist.
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<fs::path> paths;
   if (fs::is_directory(folder)) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      if (!is_unfinished_file(entry.path().native())) {
+      if (!is_unfinished_file(entry.path().native()) &&
+          !entry.path().filename().native().starts_with('.')) {
         paths.push_back(entry.path());
       }
     }
@@ -117,7 +119,7 @@ void CampaignFolder::check_format() const {
     throw UserError(path_, "not the folder of a campaign");
   }
   const std::string text = read_file(file);
-  if (text.substr(0, text.find_first_of("\r\n")) != kFormatLine) {
+  if (text.substr(0, text.find_last_not_of(" \t\r\n") + 1) != kFormatLine) {
     throw UserError(file, {1, 1},
                     fmt::format("this version of regproof reads only '{}'", kFormatLine));
   }

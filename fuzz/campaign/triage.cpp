@@ -31,13 +31,15 @@ void Triage::add(const std::string& harness, const Failure& failure, const std::
   const auto [entry, is_new] = groups_.try_emplace(failure.signature);
   Group& group = entry->second;
   ++group.hits;
-  // An old input that no longer shows the fault gives way to one that just has.
-  const bool is_stale = group.record.state < FindingState::unreduced && !group.replaced;
+  // An old input that no longer shows the fault gives way to one that just has. Ever more
+  // rarely, in case none of them replays.
+  const bool is_stale =
+      group.record.state < FindingState::unreduced && group.hits >= 2 * group.hits_when_saved;
   if (!is_new && !is_stale) {
     return;
   }
   group.record = {.failure = failure, .harness = harness, .found = std::time(nullptr)};
-  group.replaced = true;
+  group.hits_when_saved = group.hits;
   group.unsaved_input = input;
   save(group);
   say_(fmt::format("ASSERTION FAILED: {}\n  {}", failure.signature,
@@ -90,14 +92,40 @@ void Triage::update(size_t most_jobs) {
 void Triage::examine(FindingRecord record) {
   const std::string signature = record.failure.signature;
   const HarnessProgram& harness = harnesses_.at(record.harness);
-  const std::string input(split_tag(read_file(folder_.smallest_file(signature))).input);
   const bool is_new = record.state == FindingState::unreduced;
-  const std::optional<Failure> seen = Replayer(harness, limits_).run(input).failure;
-  if (!seen || seen->signature != signature) {
+  Replayer replayer(harness, limits_);
+  bool passes = true;
+  const auto shows = [&](const std::string& input) {
+    const Verdict verdict = replayer.run(input);
+    passes = passes && !verdict.failure;
+    return verdict.failure && verdict.failure->signature == signature;
+  };
+  const auto input_of = [](const std::string& file) {
+    return std::string(split_tag(read_file(file)).input);
+  };
+
+  const std::string smallest = input_of(folder_.smallest_file(signature));
+  const std::string original = input_of(folder_.original_file(signature));
+  if (shows(smallest)) {
+    if (is_new) {
+      reduce(record, smallest);
+    }
+  } else if (original != smallest && shows(original)) {
+    // A fix has cured only the reduced case.
+    record.state = FindingState::unreduced;
+    folder_.save_finding(record, original);
+    reduce(record, original);
+  } else if (is_new || passes) {
+    // An input that now fails in another way is no sign of a fix.
     record.state = is_new ? FindingState::does_not_replay : FindingState::fixed;
     folder_.update_finding(record);
-  } else if (is_new && reduce_budget_ > Seconds::zero()) {
-    const Shrunk shrunk = shrink_failure(harness, input, record.failure, limits_, reduce_budget_);
+  }
+}
+
+void Triage::reduce(FindingRecord& record, const std::string& input) {
+  if (reduce_budget_ > Seconds::zero()) {
+    const Shrunk shrunk = shrink_failure(harnesses_.at(record.harness), input, record.failure,
+                                         limits_, reduce_budget_);
     record.state = shrunk.finished ? FindingState::reduced : FindingState::partly_reduced;
     folder_.update_finding(record, shrunk.input);
   }

@@ -34,7 +34,7 @@ public:
     /// While it is not on disk: the input, and why.
     std::optional<std::string> unsaved_input;
     std::string save_error;
-    bool replaced = false; ///< This run has saved an input for it.
+    uint64_t hits_when_saved = 0; ///< When this run last saved an input for it.
 
     [[nodiscard]] bool is_open() const { return hits != 0 || record.state != FindingState::fixed; }
   };
@@ -51,6 +51,7 @@ private:
 
   void save(Group& group);
   void examine(FindingRecord record);
+  void reduce(FindingRecord& record, const std::string& input);
   void finish(Group& group);
 
   CampaignFolder& folder_;

@@ -68,6 +68,8 @@ std::optional<Failure> execute(std::string_view name) {
 
 class FaultyHarness : public Harness {
 public:
+  explicit FaultyHarness(bool replaying) : replaying_(replaying) {}
+
   Verdict run(std::string_view input, Counters& counters) override {
     const std::optional<ir::Program> program = try_parse_program(input);
     if (!program) {
@@ -79,7 +81,9 @@ public:
       return {};
     }
     for (const ir::Instruction& instruction : program->instructions) {
-      if (std::optional<Failure> failure = execute(program->name(instruction))) {
+      const std::string_view name = program->name(instruction);
+      const bool shows_only_now = name == "fickle" && !replaying_;
+      if (std::optional<Failure> failure = execute(shows_only_now ? "wrong_a" : name)) {
         return {.failure = std::move(failure)};
       }
     }
@@ -111,12 +115,14 @@ private:
     }
     return names;
   }
+
+  bool replaying_;
 };
 
 } // namespace
 
-std::unique_ptr<Harness> make_harness(const HarnessSettings& /*settings*/) {
-  return std::make_unique<FaultyHarness>();
+std::unique_ptr<Harness> make_harness(const HarnessSettings& settings) {
+  return std::make_unique<FaultyHarness>(settings.replaying);
 }
 
 } // namespace regproof::fuzz
