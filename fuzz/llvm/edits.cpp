@@ -4,6 +4,7 @@
 #include "verifier/mir/meaning.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace regproof::fuzz::llvm {
 namespace {

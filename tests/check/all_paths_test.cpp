@@ -4,6 +4,7 @@
 
 #include <random>
 #include <ranges>
+#include <utility>
 
 namespace regproof::verifier::test {
 namespace {

@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 
 #include <set>
+#include <utility>
 
 namespace regproof::fuzz {
 namespace {

@@ -1,6 +1,7 @@
 #include "verifier/wave/input_facts.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace regproof::verifier::wave {
 namespace {

@@ -1,6 +1,7 @@
 #include "verifier/wave/lane_tracker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace regproof::verifier::wave {
 
