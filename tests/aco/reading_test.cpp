@@ -42,6 +42,7 @@ TEST(Dump, IsReadAsPeopleSaveIt) {
        {replace_all(sample.text, "\n", "\r\n"), replace_all(sample.text, "\n", " \n\n"),
         replace_all(sample.text, "\t", "    "), replace_all(sample.text, "\t", ""),
         "\xEF\xBB\xBF" + sample.text, "impl main {\n\tblock b0:\n}\n" + sample.text + "done\n",
+        replace_all(sample.text, "\nBB", "\nradv: still busy\nBB"),
         replace_all(sample.text, "\tp_logical_end", "radv: 50% done\n\tp_logical_end")}) {
     EXPECT_TRUE(ir::same_program(input_of(text, sample.target), clean));
     EXPECT_EQ(verdict(text, sample.target), "");
@@ -79,6 +80,9 @@ TEST(Dump, NamesThePlaceAndCauseOfBadInput) {
            {"%1:s[2],  v1", "%1:s[300],  v1", "9:35: '300' is too large"},
            {"s2: %8 =", "s2: %7 =", "%7 already has another class"},
            {"(kill)%8,  s2: undef", "(kill)%8", "needs one definition and 2 operand(s)"},
+           {"\nBB1\n", "\n\x1b[1mBB1\n", "18:1: expected BB1"},
+           {"/* logical preds: BB0, /", "/*\xC2\xA0logical preds: BB0, /",
+            "19:1: expected '/* logical"},
            {"\nBB1\n", "\nBB5\n", "18:1: expected BB1"},
            {"(kill)%8,  s2: undef", "(kill)%13,  s2: undef", "%13"},
            {"%14:v[2], ", "%14, ", "%14 has no register after allocation"},

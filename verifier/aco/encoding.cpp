@@ -124,15 +124,6 @@ private:
     if (opcode.kind == Kind::unknown || opcode.kind >= Kind::copy || opcode.has(kExactBytes)) {
       return;
     }
-    // Nearly always, everything is addressed as it was and starts a register.
-    const auto stays = [](const Item& old, const Item& now) {
-      return now.select == old.select && now.at.byte_in_dword() == 0;
-    };
-    if (rewrite_ == nullptr && !after_.sdwa &&
-        std::ranges::equal(listings_.before.results_and_operands(before_),
-                           listings_.after.results_and_operands(after_), stays)) {
-      return;
-    }
     const auto old_results = listings_.before.results(before_);
     const bool result_reaches = opcode.has(kHalfFromGfx9);
     for (size_t i = 0; i < results_.size(); ++i) {

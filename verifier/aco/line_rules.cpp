@@ -30,10 +30,12 @@ LineRules::LineRules(const Listings& listings, std::span<const ir::StableId> ori
       }
     }
     if (origins_[index] &&
-        listings.input.instructions[origins_[index].index].opcode == ir::Opcode::opaque) {
+        listings.input.instructions[origins_[index].index].opcode == ir::Opcode::opaque &&
+        !is_encoded_as_before(listings, origins_[index].index, line)) {
       check_encoding(index);
     }
-    if (operands_read_twice(after_, line, listings.input.header.target) != 0) {
+    if (line.kind() == Kind::vector_alu &&
+        operands_read_twice(after_, line, listings.input.header.target) != 0) {
       mask_writers.push_back(index);
     }
   }

@@ -59,19 +59,19 @@ private:
       }
       if (ir::at_block_label(text_)) {
         begin_block();
-      } else if (is_later_section(rest) || (is_ended() && all_blocks_seen())) {
+      } else if (is_later_section(rest) || is_complete()) {
         more_follows = true;
       } else if (rest.starts_with("/* logical preds:") && !listing_.blocks.empty()) {
         read_predecessors();
       } else if (!listing_.blocks.empty() && !is_ended() && looks_like_instruction(text_)) {
         read_instruction();
+      } else if (!listing_.blocks.empty() && rest.find("preds:") != std::string_view::npos) {
+        text_.expected("'/* logical preds:'");
       } else if (!stray_) {
         stray_ = text_;
       }
     }
-    // A branch need not name its targets, so only `s_endpgm` shows that nothing is missing.
-    const bool complete = more_follows || (is_ended() && listing_.lines.back().kind() == Kind::end);
-    if (listing_.blocks.empty() || !all_blocks_seen() || !complete) {
+    if (listing_.blocks.empty() || !all_blocks_seen() || !(more_follows || is_complete())) {
       throw ir::InputError({lines_.number(), 1},
                            "the program stops before its end: is the dump truncated?");
     }
@@ -82,6 +82,11 @@ private:
   [[nodiscard]] bool is_ended() const {
     return !listing_.blocks.empty() && listing_.lines.size() > listing_.blocks.back().first_line &&
            ends_block(listing_.lines.back().kind());
+  }
+
+  /// A branch need not name its targets, so only `s_endpgm` shows that nothing is missing.
+  [[nodiscard]] bool is_complete() const {
+    return is_ended() && listing_.lines.back().kind() == Kind::end && all_blocks_seen();
   }
 
   void mention(ir::BlockId block) {
@@ -131,6 +136,9 @@ private:
   }
 
   void read_predecessors() {
+    if (is_ended()) {
+      stray_.value_or(text_).expected(fmt::format("BB{}", listing_.blocks.size()));
+    }
     read_block_list("/* logical preds:", listing_.blocks.back().logical_predecessors);
     read_block_list("/ linear preds:", listing_.blocks.back().linear_predecessors);
   }

@@ -88,9 +88,8 @@ void Evaluation::run_node(Node node) {
   storage_.leave();
 }
 
-void Evaluation::take_snapshot(uint32_t instruction) {
-  if (inquiry_ == nullptr || inquiry_->point.node != node_ ||
-      inquiry_->point.instruction != instruction) {
+void Evaluation::answer_inquiry(uint32_t instruction) {
+  if (inquiry_->point.node != node_ || inquiry_->point.instruction != instruction) {
     return;
   }
   for (const Key key : inquiry_->keys) {
@@ -98,7 +97,7 @@ void Evaluation::take_snapshot(uint32_t instruction) {
   }
 }
 
-void Evaluation::run_instruction(const ir::Instruction& instruction) {
+[[gnu::always_inline]] inline void Evaluation::run_instruction(const ir::Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   if (is_machine(opcode)) {
     run_machine(instruction);
@@ -173,7 +172,7 @@ void Evaluation::require_per_lane(uint32_t instruction) {
   blame_output(*finding_, *output_, instruction);
 }
 
-void Evaluation::start_gap() {
+[[gnu::always_inline]] inline void Evaluation::start_gap() {
   gap_exec_writes_ = input_side_.run_to_anchor();
   if (gap_exec_writes_ == 1) {
     gap_found_exec_ = storage_.load_exec(Storage::kOutputExec);
@@ -270,7 +269,8 @@ void Evaluation::write_result(const ir::Access& access, Bank bank, Word first, u
 
 /// Does the work of `compare_operands` for most instructions: those that read constants, and values
 /// from the start of a register.
-bool Evaluation::compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model) {
+[[gnu::always_inline]] inline bool
+Evaluation::compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model) {
   const ir::Operand* wanted = input_->operands(model).data();
   unsigned count = 0;
   bool same = true;
@@ -324,7 +324,8 @@ void Evaluation::compare_operands(const ir::Instruction& kept, const ir::Instruc
   }
 }
 
-void Evaluation::run_anchor(const ir::Instruction& kept, const ir::Instruction& model) {
+[[gnu::always_inline]] inline void Evaluation::run_anchor(const ir::Instruction& kept,
+                                                          const ir::Instruction& model) {
   const uint32_t index = output_->index_of(kept);
   // Before a jump, the copy for an exec phi has run in the output but not in the input.
   if (model.opcode != Opcode::jump) {

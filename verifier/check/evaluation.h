@@ -57,8 +57,13 @@ private:
   };
 
   void run_node(Node node);
-  void run_instruction(const ir::Instruction& instruction);
-  void take_snapshot(uint32_t instruction);
+  inline void run_instruction(const ir::Instruction& instruction);
+  void take_snapshot(uint32_t instruction) {
+    if (inquiry_ != nullptr) {
+      answer_inquiry(instruction);
+    }
+  }
+  void answer_inquiry(uint32_t instruction);
 
   Place place_of(const ir::Access& access, ir::Bank bank);
   Key key_of(const Place& place, unsigned dword) {
@@ -69,7 +74,7 @@ private:
              unsigned count, bool as_lane);
   void require_per_lane(uint32_t instruction);
 
-  void start_gap();
+  inline void start_gap();
   bool exec_agrees();
   void require_same_exec(uint32_t instruction);
   void require_exec(const Exec& wanted, uint32_t instruction);
@@ -78,9 +83,9 @@ private:
   void read_operands(const ir::Instruction& kept, const ir::Instruction& model, bool as_lane);
   void write_result(const ir::Access& access, ir::Bank bank, Word first, unsigned granule,
                     uint32_t instruction);
-  bool compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model);
+  inline bool compare_plain_operands(const ir::Instruction& kept, const ir::Instruction& model);
   void compare_operands(const ir::Instruction& kept, const ir::Instruction& model);
-  void run_anchor(const ir::Instruction& kept, const ir::Instruction& model);
+  inline void run_anchor(const ir::Instruction& kept, const ir::Instruction& model);
   void run_pure(const ir::Instruction& kept, const ir::Instruction& model);
 
   void plan_piece(const ir::Result& result, unsigned result_byte, const ir::Operand& operand,

@@ -449,7 +449,8 @@ private:
     return at.space() == file.at.space() && at.byte() + size <= file.size;
   }
 
-  [[nodiscard]] bool is_plainly_placed(const ir::Access& found, const ir::Access& model) const {
+  [[nodiscard, gnu::always_inline]] bool is_plainly_placed(const ir::Access& found,
+                                                           const ir::Access& model) const {
     const Location at = found.at;
     if (const Location fixed = model.value ? model.placement.fixed : model.at;
         fixed || !model.value) {

@@ -104,7 +104,7 @@ Word Storage::load_entry(Key key) {
 }
 
 bool Storage::note_first_store(Key key) {
-  if (binder_for(key) == nullptr) {
+  if ((!logical_ || cells_[key].number == kNone) && binder_for(key) == nullptr) {
     return false;
   }
   cells_[key].loaded_in = cells_[key].stored_in = stamp_;
