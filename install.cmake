@@ -13,7 +13,7 @@ file(CREATE_LINK ${link} ${PROJECT_BINARY_DIR}/package/regproof SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/package/regproof TYPE BIN)
 
 install(PROGRAMS fuzz/array.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof)
-install(DIRECTORY corpus/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof)
+install(DIRECTORY corpus/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs/ TYPE DOC)
 
 # Installs a header, given from the top of the sources, and those that it includes. Users include it
