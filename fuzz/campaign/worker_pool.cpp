@@ -38,6 +38,9 @@ WorkerPool::WorkerPool(HarnessProgram harness, const Setup& setup)
 
 std::unique_ptr<Worker> WorkerPool::start_worker() {
   std::vector<std::string> flags{fmt::format("-seed={}", setup_->next_seed())};
+  if (has_leaked_) {
+    flags.emplace_back("-detect_leaks=1"); // Slow, but it blames the right input.
+  }
   if (!harness_.dictionary.empty()) {
     flags.push_back("-dict=" + harness_.dictionary);
   }
@@ -86,6 +89,7 @@ void WorkerPool::bury(const Worker& worker) {
                              harness_.name));
     return;
   }
+  has_leaked_ = has_leaked_ || failure->signature.starts_with("crash/leak");
   const Board& board = worker.board();
   const std::string input(board.input.data(),
                           std::min<size_t>(board.input_size, board.input.size()));

@@ -44,6 +44,7 @@ private:
   const Setup* setup_;
   std::vector<std::unique_ptr<Worker>> workers_;
   size_t active_ = 0;
+  bool has_leaked_ = false;
   Seconds time_used_{};
   RunRecord retired_; ///< The totals of workers that have gone.
 };

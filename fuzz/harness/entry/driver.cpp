@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <chrono>
 #include <cstdlib>
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
@@ -26,17 +28,33 @@ extern const char* const kHarnessName;
 namespace {
 
 #if __has_feature(address_sanitizer)
-/// libFuzzer looks for leaks itself, but is not running during a replay.
+size_t allocated_bytes() {
+  return __sanitizer_get_current_allocated_bytes();
+}
+
+/// LeakSanitizer prints the report.
+void exit_on_leak() {
+  if (__lsan_do_recoverable_leak_check() != 0) {
+    _exit(EXIT_FAILURE);
+  }
+}
+#else
+size_t allocated_bytes() {
+  return 0;
+}
+void exit_on_leak() {}
+#endif
+
+/// For a replay, in which each input must answer for its own leaks.
 class LeakCheckedHarness : public Harness {
 public:
   explicit LeakCheckedHarness(Harness& inner) : inner_(inner) {}
 
   Verdict run(std::string_view input, Counters& counters) override {
-    const size_t before = __sanitizer_get_current_allocated_bytes();
+    const size_t before = allocated_bytes();
     Verdict verdict = inner_.run(input, counters);
-    if (!verdict.failure && __sanitizer_get_current_allocated_bytes() > before &&
-        __lsan_do_recoverable_leak_check() != 0) {
-      _exit(EXIT_FAILURE);
+    if (!verdict.failure && allocated_bytes() > before) {
+      exit_on_leak();
     }
     return verdict;
   }
@@ -44,9 +62,28 @@ public:
 private:
   Harness& inner_;
 };
-#else
-using LeakCheckedHarness = Harness&;
-#endif
+
+/// For a campaign. libFuzzer would scan the heap whenever an input makes it grow, which takes half
+/// the time of a young worker, and give up after a thousand scans. This takes a small share for
+/// ever, but the leak may be an earlier input's.
+class LeakPatrol {
+public:
+  void after_input(uint64_t inputs) {
+    const Clock::time_point now = Clock::now();
+    if (inputs >= kFirstScan && (std::has_single_bit(inputs) || now >= next_)) {
+      exit_on_leak();
+      const Clock::duration cost = Clock::now() - now;
+      // The worker may have been paused meanwhile.
+      next_ = now + std::min<Clock::duration>(kPeriodInScans * cost, std::chrono::minutes(1));
+    }
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr uint64_t kFirstScan = 16;
+  static constexpr int kPeriodInScans = 100;
+  Clock::time_point next_;
+};
 
 Board* map_board() {
   struct stat status{};
@@ -86,6 +123,9 @@ public:
     const HarnessCall call(*board_, Activity::running, input);
     Verdict verdict = harness_->run(input, board_->counters);
     ++board_->executions;
+    if (supervised_ && !verdict.failure) {
+      leak_patrol_.after_input(board_->executions);
+    }
     if (!verdict.failure) {
       return verdict.accepted;
     }
@@ -129,6 +169,7 @@ private:
   }
 
   bool supervised_ = false;
+  LeakPatrol leak_patrol_;
   // Never freed: libFuzzer leaves through `exit` from any thread.
   Board* board_ = nullptr;
   Harness* harness_ = nullptr;
