@@ -14,9 +14,10 @@ namespace {
 using Naive = verifier::NaivePressure;
 
 void add_lanes(Naive::Set& set, alloc::ValueLanes lanes, const ir::Program& program) {
-  for (unsigned byte = 0; byte < program[lanes.value].size; ++byte) {
-    if (lanes.lanes.has(byte)) {
-      set[lanes.value].set(byte);
+  if (lanes.lanes) {
+    Naive::Bytes& bytes = set[lanes.value];
+    for (unsigned byte = 0; byte < program[lanes.value].size; ++byte) {
+      bytes[byte] = bytes[byte] || lanes.lanes.has(byte);
     }
   }
 }

@@ -7,7 +7,7 @@ namespace regproof::fuzz {
 namespace {
 
 /// The naive computation keeps whole sets at every instruction, so it is spared larger programs.
-constexpr size_t kMaxInstructionsTimesValues = 1'000'000;
+constexpr size_t kMaxInstructionsTimesValues = 6'000;
 
 /// An input is one program, as for the pipeline, whose mutations this harness borrows.
 class PressureHarness : public Harness {

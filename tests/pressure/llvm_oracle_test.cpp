@@ -122,7 +122,7 @@ protected:
         fmt::format("cd '{}' && '{}' -x mir -mtriple=amdgcn-amd-amdhsa {} {} 2>errors", folder_,
                     REGPROOF_LLC_22, target_, options);
     const int status = std::system(command.c_str());
-    const std::string errors = fuzz::read_file(folder_ + "/errors");
+    std::string errors = fuzz::read_file(folder_ + "/errors");
     EXPECT_EQ(status, 0) << errors.substr(errors.size() - std::min<size_t>(errors.size(), 3000));
     return errors;
   }

@@ -168,10 +168,9 @@ NaivePressure::Set NaivePressure::join(Set set, const Set& more) {
 
 NaivePressure::Set NaivePressure::without(Set set, const Set& less) {
   for (const auto& [value, bytes] : less) {
-    if ((set[value] &= ~bytes).none()) {
-      set.erase(value);
-    }
+    set[value] &= ~bytes;
   }
+  std::erase_if(set, [](const auto& entry) { return entry.second.none(); });
   return set;
 }
 

@@ -2,8 +2,8 @@
 
 #include "alloc/ir/program.h"
 
+#include <algorithm>
 #include <bitset>
-#include <map>
 #include <vector>
 
 namespace regproof::verifier {
@@ -15,8 +15,14 @@ namespace regproof::verifier {
 class NaivePressure {
 public:
   using Bytes = std::bitset<ir::kMaxValueBytes>;
-  /// Holds no empty entry.
-  using Set = std::map<ir::ValueId, Bytes>;
+  /// A map that is sorted by value and holds no empty entry. It is flat because it is mostly
+  /// copied.
+  struct Set : std::vector<std::pair<ir::ValueId, Bytes>> {
+    Bytes& operator[](ir::ValueId value) {
+      const auto at = std::ranges::lower_bound(*this, value, {}, &value_type::first);
+      return (at != end() && at->first == value ? at : insert(at, {value, {}}))->second;
+    }
+  };
   /// Dwords of each bank, indexed by `ir::Bank`, and then of the vector and linear banks together.
   using Count = std::array<int, ir::kBankCount + 1>;
 

@@ -10,7 +10,7 @@ namespace regproof::verifier {
 using namespace ir;
 using namespace fitting;
 
-namespace {
+namespace fitting {
 
 constexpr std::array kEveryBank{Bank::scalar, Bank::vector, Bank::linear};
 
@@ -85,11 +85,11 @@ struct ValueRead {
   Dwords plain_late = 0;
 };
 
-bool is_whole_dwords(const Access& access) {
+static bool is_whole_dwords(const Access& access) {
   return access.bytes.offset % kDwordBytes == 0 && access.size() % kDwordBytes == 0;
 }
 
-} // namespace
+} // namespace fitting
 
 class FitMeasure::Walk {
 public:
