@@ -54,13 +54,15 @@ Location Chooser::find_gap(const Request& request) const {
   const RegisterState::File& file = state_->file(request.bank);
   const Window& window = file.window;
   const unsigned dwords = dwords_for(request.shape.size);
-  if (request.bank == Bank::vector && request.shape.size == kDwordBytes) {
+  // Most results are one register, of which only scalars may have some to avoid.
+  if (request.bank != Bank::linear && request.shape.size == kDwordBytes &&
+      (request.bank == Bank::vector || !request.shape.avoid.vcc)) {
     const auto unwanted =
         window.mask().without(file.occupancy.busy()).find(false, [&](unsigned reg) {
           return file.forecast.wanted(reg, 1, request.lifetime) == 0;
         });
     if (unwanted) {
-      return ir::vgpr(*unwanted);
+      return window.location(*unwanted);
     }
   }
   const auto lowest_byte = static_cast<unsigned>(std::countr_zero(request.shape.offsets));

@@ -40,6 +40,10 @@ struct AssignContext {
 
   [[nodiscard]] TimeSpan lifetime(const PartSpan& span) const {
     TimeSpan time{write_time(step), write_time(step) + 1};
+    if (span.count == 1 && span.dying == 0) {
+      time.end = std::max(time.end, intervals->hull(span[0]).end);
+      return time;
+    }
     for (unsigned k = 0; k < span.count; ++k) {
       time.end = span.dies(k) ? time.end : std::max(time.end, intervals->hull(span[k]).end);
     }
@@ -65,11 +69,9 @@ struct AssignContext {
                                      const Request& asked, Location at) {
     assignment->result_at[instruction.first_result + result] = at;
     const PartSpan& span = parts->results(instruction)[result];
-    for (unsigned k = 0; k < span.count; ++k) {
-      if (!span.dies(k)) {
-        state.settle(span[k], at + parts->offset_in(span, k));
-      }
-    }
+    for_each_bit(low_bits(span.count) & ~span.dying, [&](unsigned k) {
+      state.settle(span[k], k == 0 ? at : at + parts->offset_in(span, k));
+    });
     if (asked.value && at != ir::kScc) {
       chooser.note_definition(asked, at, moves_bytes(instruction.opcode));
     }

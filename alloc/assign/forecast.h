@@ -14,7 +14,7 @@ public:
   void reset();
 
   void note_tenant(Stretch bytes, uint32_t until) {
-    for (unsigned reg = bytes.first_register(); reg < bytes.end_register(); ++reg) {
+    for (unsigned reg = bytes.first_register(), end = bytes.end_register(); reg < end; ++reg) {
       tenanted_until_[reg] = std::max(tenanted_until_[reg], until);
     }
   }

@@ -44,6 +44,23 @@ uint8_t reachable_stride(const Program& program, const Instruction& instruction,
   return (offsets & 0b1010) != 0 ? 1 : ((offsets & 0b0100) != 0 ? 2 : kDwordBytes);
 }
 
+/// Whether the instruction has no wish of any kind, as most have not.
+bool is_indifferent(const Program& program, const Instruction& instruction) {
+  bool wishes = moves_bytes(instruction.opcode) || instruction.row_from != ir::kNoOperand;
+  for (const Result& result : program.results(instruction)) {
+    const Location place = result.value ? result.placement.fixed : result.at;
+    wishes |= result.size() != kDwordBytes || result.prefer_vcc || (place && place != ir::kScc) ||
+              (result.placement.tied & result.prefer_operand) != ir::kNoOperand;
+  }
+  if (wishes) {
+    return false;
+  }
+  for (const Operand& operand : program.operands(instruction)) {
+    wishes |= operand.prefer_vcc || static_cast<bool>(operand.placement.fixed);
+  }
+  return !wishes;
+}
+
 } // namespace
 
 void Joins::compute(const Liveness& liveness, PathCounters& paths) {
@@ -66,7 +83,7 @@ void Joins::compute(const Liveness& liveness, PathCounters& paths) {
     const uint32_t depth = liveness.layout().depth(block);
     step_ = liveness.layout().first_step(block);
     for (const Instruction& instruction : program.body(block)) {
-      if (instruction.result_count + instruction.operand_count != 0) {
+      if (!is_indifferent(program, instruction)) {
         collect(instruction, depth);
       }
       ++step_;
@@ -125,7 +142,7 @@ void Joins::wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, unsi
   }
 }
 
-inline void Joins::collect(const Instruction& instruction, uint32_t depth) {
+void Joins::collect(const Instruction& instruction, uint32_t depth) {
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto results = program.results(instruction);
@@ -162,7 +179,7 @@ inline void Joins::collect(const Instruction& instruction, uint32_t depth) {
   }
 }
 
-inline void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) {
+void Joins::collect_soft_wishes(const Instruction& instruction, uint32_t depth) {
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto operands = program.operands(instruction);

@@ -9,7 +9,9 @@ namespace regproof::alloc {
 
 /// One bit for each dword that bytes `[first, first + size)` of a value touch.
 constexpr uint32_t dwords_touched(unsigned first, unsigned size) {
-  return low_bits(dwords_for(first + size)) & ~low_bits(first / kDwordBytes);
+  return first + size <= kDwordBytes
+             ? 1
+             : low_bits(dwords_for(first + size)) & ~low_bits(first / kDwordBytes);
 }
 
 /// Finds what each value of an SSA program really is: bytes of another value, a constant,

@@ -8,9 +8,7 @@ namespace regproof::alloc {
 void LinearRegion::compute(const Liveness& liveness) {
   const Program& program = liveness.program();
   size_.peak = 0;
-  const auto is_linear = [](const ir::Access& access) { return access.bank == Bank::linear; };
-  if (std::ranges::none_of(program.all_results, is_linear) &&
-      std::ranges::none_of(program.all_operands, is_linear)) {
+  if (!liveness.parts().is_touched(Bank::linear)) {
     return;
   }
   measure_bound(liveness, Bank::linear, size_);

@@ -74,13 +74,16 @@ void Parts::compute(const Program& program) {
   const auto find_spans = [this](const auto& accesses, std::vector<PartSpan>& spans) {
     spans.resize(accesses.size());
     PartSpan* span = spans.data();
+    unsigned banks = 0;
     for (const ir::Access& access : accesses) {
+      banks |= 1U << static_cast<unsigned>(access.bank);
       *span = {};
       find_span(access, *span++);
     }
+    return banks;
   };
-  find_spans(program.all_operands, operand_spans_);
-  find_spans(program.all_results, result_spans_);
+  banks_ = find_spans(program.all_operands, operand_spans_) |
+           find_spans(program.all_results, result_spans_);
 }
 
 } // namespace regproof::alloc

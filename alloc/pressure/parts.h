@@ -43,6 +43,10 @@ public:
 
   [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(parts_.size()); }
   [[nodiscard]] const Part& operator[](PartId part) const { return parts_[part.index]; }
+  /// Whether any operand or result is of the bank, with or without a value.
+  [[nodiscard]] bool is_touched(Bank bank) const {
+    return (banks_ >> static_cast<unsigned>(bank) & 1) != 0;
+  }
   [[nodiscard]] PartSpan of_value(ValueId value) const {
     const Cut& cut = cuts_[value.index];
     return {cut.first_part, 0,
@@ -97,6 +101,7 @@ private:
   void find_span(const ir::Access& access, PartSpan& span) const;
 
   std::vector<Part> parts_;
+  unsigned banks_ = 0;
   std::vector<Cut> cuts_; ///< One for each value, and one more to end the last.
   std::vector<PartSpan> operand_spans_;
   std::vector<PartSpan> result_spans_;

@@ -1,8 +1,14 @@
 #include "fuzz/cli/command.h"
 
+#include <malloc.h>
+
 // NOLINTNEXTLINE(bugprone-exception-escape): only a fault in regproof escapes, and should abort.
 int main(int argc, char** argv) {
   using namespace regproof::cli;
+  // On a shader, touching new pages takes longer than allocating its registers, so keep old ones.
+  constexpr int kKeptBytes = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kKeptBytes);
+  mallopt(M_TRIM_THRESHOLD, kKeptBytes);
   Commands commands;
   add_fuzz_command(commands);
   add_replay_command(commands);

@@ -25,11 +25,15 @@ constexpr int kRuns = 5;
 constexpr uint64_t kBatch = 400;
 
 template <class Run> void add_timed(const char* name, Run run) {
-  benchmark::RegisterBenchmark(name, [run](State& state) {
-    while (state.KeepRunning()) {
-      state.SetIterationTime(fuzz::Seconds(run(state)).count());
-    }
-  })->UseManualTime()->Iterations(1)->Repetitions(kRuns);
+  benchmark::RegisterBenchmark(name,
+                               [run](State& state) {
+                                 while (state.KeepRunning()) {
+                                   state.SetIterationTime(fuzz::Seconds(run(state)).count());
+                                 }
+                               })
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Repetitions(kRuns);
 }
 
 void report(State& state, const ir::Program& input, const ir::Program& output) {
@@ -91,9 +95,9 @@ fuzz::Seconds children_time() {
          std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
-/// For gfx9, which is the default.
+/// For gfx9, and as large as the programs of the libFuzzer harness, whose peer this also is.
 verifier::mir::Function mir_function(uint64_t seed) {
-  return fuzz::llvm::generate({.seed = seed});
+  return fuzz::llvm::generate({.seed = seed, .size = 100});
 }
 
 void take_through(fuzz::Pipeline& pipeline, const ir::Program& input) {
