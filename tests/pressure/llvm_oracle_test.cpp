@@ -131,9 +131,9 @@ protected:
     const auto functions = mir::read_functions(fuzz::read_file(folder_ + '/' + file));
     size_t instructions = 0;
     for (const bool downward : {false, true}) {
-      const std::vector<Listing> theirs = read_listings(llc(
-          fmt::format("-run-pass=amdgpu-print-rp -amdgpu-print-rp-downward={} {} -filetype=null",
-                      downward, file)));
+      const std::vector<Listing> theirs = read_listings(
+          llc(fmt::format("-run-pass=amdgpu-print-rp -amdgpu-print-rp-downward={} {} -o /dev/null",
+                          downward, file)));
       ASSERT_EQ(theirs.size(), functions.size());
       for (size_t i = 0; i < functions.size(); ++i) {
         const Listing ours = own_listing(functions[i], downward ? alloc::Convention::llvm_downward
