@@ -114,8 +114,8 @@ private:
     const Clock::time_point start = Clock::now();
     const Reduced reduced = reduce(examiner_, subject, examination, plan_.reduce_budget);
     const Failure before = examination.failure();
-    ledger_.note_reduction(before.signature, Clock::now() - start);
     const Failure failure = reduced.failure();
+    ledger_.note_reduction(before.signature, failure.signature, Clock::now() - start);
     ledger_.add(failure, reduced.finished ? FindingState::reduced : FindingState::partly_reduced,
                 print_case(llc_plan_.llc, subject, before),
                 print_case(llc_plan_.llc, reduced.smallest, failure), is_hit);

@@ -56,7 +56,7 @@ Instruction definition_of(Operand def) {
   return mir::make_instruction("S_NOP", {mir::immediate_operand(0), mir::as_implicit(def)});
 }
 
-/// `define_first` must follow, once the `Place` is no longer needed.
+/// A register that nothing defines yet.
 Operand fresh_value(const Place& at, ir::Bank bank, unsigned size) {
   const uint32_t index = at.function.add_register(
       class_name(bank == ir::Bank::scalar ? ir::Space::sgpr : ir::Space::vgpr, size, at.aligned));
@@ -183,6 +183,17 @@ bool read_fresh_value(const Place& at) {
   use.bytes = value.bytes;
   use.undef = false;
   define_first(at.function, value);
+  return true;
+}
+
+bool read_whole_undefined(const Place& at) {
+  Operand& use = at.operands()[at.operand];
+  if (use.def || !use.undef || !at.function.is_part(use)) {
+    return false;
+  }
+  const Operand value = fresh_value(at, at.function.bank_of(use), use.bytes.size);
+  use.index = value.index;
+  use.bytes = value.bytes;
   return true;
 }
 
@@ -458,6 +469,7 @@ std::vector<Edit> list_edits(const Function& function, bool aligned) {
   add(drop_constraint, true);
   add(read_whole, true);
   add(read_fresh_value, true);
+  add(read_whole_undefined, true);
   add(fill_gaps, false);
   add(join_opaque, false);
   return edits;

@@ -38,21 +38,21 @@ struct FeatureInfo {
 /// By `Feature`. Those that one common fault needs are kept rare.
 constexpr auto kFeatures = std::to_array<FeatureInfo>({
     {"subregister", 95},
-    {"sequence", 70},
-    {"insert", 80},
-    {"undefined", 75},
+    {"sequence", 55},
+    {"insert", 90},
+    {"undefined", 85},
     {"tie", 65},
     {"early-clobber", 35},
     {"fixed", 25},
-    {"branch", 90},
+    {"branch", 95},
     {"phi", 95},
     {"loop", 75},
     {"half", 70},
     {"constant", 55},
-    {"commute", 20},
+    {"commute", 10},
     {"scalar", 35},
     {"agpr", 50},
-    {"cap", 45},
+    {"cap", 40},
     {"scheduler", 35},
 });
 static_assert(kFeatures.size() == static_cast<size_t>(Feature::scheduler) + 1);

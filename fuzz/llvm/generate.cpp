@@ -43,7 +43,7 @@ public:
   mir::Function make() {
     function_.name = fmt::format("f{}", request_.seed);
     choose_style();
-    const uint32_t size = request_.size ? *request_.size : dice_.mostly_low(14, 90);
+    const uint32_t size = request_.size ? *request_.size : dice_.mostly_low(20, 100);
     make_graph(size);
     newest_.assign(graph_.size(), kNoValue);
     for (block_ = 0; block_ < graph_.size(); ++block_) {
@@ -81,30 +81,33 @@ private:
     if (allows(Feature::agpr)) {
       files.push_back(Space::agpr);
     }
-    for (unsigned count = dice_.mostly_low(2, 6); count != 0; --count) {
+    for (unsigned count = dice_.mostly_low(1, 5); count != 0; --count) {
       const Space file = dice_.pick(files);
       const unsigned dwords = file == Space::sgpr
-                                  ? dice_.pick(std::array{1U, 2U, 2U, 2U, 4U, 4U, 8U})
-                                  : dice_.pick(std::array{1U, 2U, 2U, 2U, 3U, 3U, 4U, 4U, 5U, 8U});
+                                  ? dice_.pick(std::array{2U, 2U, 2U, 4U, 4U, 4U, 8U})
+                                  : dice_.pick(std::array{2U, 2U, 2U, 3U, 3U, 3U, 4U, 4U, 5U, 8U});
       palette_.push_back({file, dwords * kDwordBytes});
     }
+    if (allows(Feature::half) || dice_.percent(30)) {
+      palette_.push_back({allows(Feature::half) ? Space::vgpr : dice_.pick(files), kDwordBytes});
+    }
     if (allows(Feature::half)) {
-      palette_.push_back({Space::vgpr, kDwordBytes});
       palette_.push_back({Space::vgpr, kHalfBytes});
     }
     const auto offer = [this](bool allowed, unsigned most, Make maker) {
       menu_.insert(menu_.end(), allowed ? dice_.between(1, most) : 0, maker);
     };
-    offer(true, 6, &FunctionMaker::make_opaque);
-    offer(true, 3, &FunctionMaker::make_reader);
-    offer(true, 5, &FunctionMaker::make_copy);
-    offer(allows(Feature::insert), 8, &FunctionMaker::make_insert);
+    offer(true, 3, &FunctionMaker::make_opaque);
+    offer(true, 5, &FunctionMaker::make_reader);
+    offer(true, 3, &FunctionMaker::make_copy);
+    offer(allows(Feature::insert), 12, &FunctionMaker::make_insert);
     offer(allows(Feature::sequence), 4, &FunctionMaker::make_sequence);
     offer(allows(Feature::tie), 4, &FunctionMaker::make_update);
-    offer(allows(Feature::constant), 4, &FunctionMaker::make_constant);
+    offer(allows(Feature::constant), 3, &FunctionMaker::make_constant);
     offer(allows(Feature::commute), 6, &FunctionMaker::make_multiply_add);
     offer(allows(Feature::fixed), 2, &FunctionMaker::make_fixed);
-    undef_chance_ = dice_.pick(std::array{3U, 8U, 15U, 25U});
+    undef_chance_ = dice_.pick(std::array{3U, 8U, 12U, 16U});
+    slice_chance_ = dice_.pick(std::array{15U, 35U, 60U});
     reach_ = dice_.pick(std::array{3U, 5U, 8U, 16U});
   }
 
@@ -113,7 +116,7 @@ private:
   void make_graph(uint32_t size) {
     constexpr uint32_t kSpan = 3;
     const uint32_t count =
-        allows(Feature::branch) ? std::max(size / dice_.between(5, 12), 2U) + 1 : 1;
+        allows(Feature::branch) ? std::max(size / dice_.between(5, 10), 2U) + 1 : 1;
     graph_.reset(count);
     function_.blocks.resize(count);
     std::vector<bool> reached(count);
@@ -194,7 +197,7 @@ private:
   }
 
   Type any_type() {
-    const uint32_t value = dice_.percent(60) ? find_value([](Type) { return true; }) : kNoValue;
+    const uint32_t value = dice_.percent(30) ? find_value([](Type) { return true; }) : kNoValue;
     return value == kNoValue ? dice_.pick(palette_) : types_[value];
   }
 
@@ -261,7 +264,7 @@ private:
     if (value == kNoValue) {
       return fresh(any_type());
     }
-    if (!has_parts(types_[value]) || !wants(Feature::subregister, 60)) {
+    if (!has_parts(types_[value]) || !wants(Feature::subregister, slice_chance_)) {
       return function_.use(value);
     }
     const Type part = proper_part_type(types_[value]);
@@ -328,7 +331,9 @@ private:
   void make_insert() {
     const Type type = tuple_type().value_or(Type{Space::vgpr, 2 * kDwordBytes});
     const Type part = proper_part_type(type);
-    const Operand inserted = source(part, true);
+    // A tuple that differs from another only in undefined lanes tempts LLVM to take one for both.
+    const Operand inserted =
+        wants(Feature::undefined, 3 * undef_chance_) ? undefined(part) : source(part, true);
     Operand base = source(type);
     if (function_.is_part(base)) {
       const Operand whole = new_def(type);
@@ -440,7 +445,7 @@ private:
     while (made.size() < goal) {
       (this->*dice_.pick(menu_))();
     }
-    for (unsigned count = block_ + 1 == graph_.size() ? dice_.between(1, 3) : 0; count != 0;
+    for (unsigned count = block_ + 1 == graph_.size() ? dice_.between(2, 4) : 0; count != 0;
          --count) {
       make_reader();
     }
@@ -495,6 +500,7 @@ private:
   std::vector<Type> palette_;
   std::vector<Make> menu_;
   unsigned undef_chance_ = 0;
+  unsigned slice_chance_ = 0;
   unsigned reach_ = 0; ///< How many recent values an operand chooses among.
 
   verifier::checking::FlowGraph graph_;

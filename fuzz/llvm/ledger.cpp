@@ -13,7 +13,7 @@ namespace regproof::fuzz::llvm {
 namespace {
 
 /// Of the time spent searching, for reducing wrong code that may be known, for each pass.
-constexpr double kReductionShare = 0.15;
+constexpr double kReductionShare = 0.1;
 constexpr Seconds kSaveEvery{5};
 
 /// Whether `features` has all those that the last part of a signature lists.
@@ -145,9 +145,11 @@ bool Ledger::count_if_likely_known(const std::string& signature, const Features&
   return likeliest.has_value();
 }
 
-void Ledger::note_reduction(const std::string& signature, Seconds time) {
+void Ledger::note_reduction(const std::string& before, const std::string& after, Seconds time) {
   const std::lock_guard lock(mutex_);
-  reducing_[signature] += time;
+  if (entries_.contains(after) || llc_plan_.suppressions.covers(after)) {
+    reducing_[before] += time;
+  }
 }
 
 void Ledger::add(const Failure& failure, FindingState state, const std::string& original,

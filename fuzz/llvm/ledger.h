@@ -27,7 +27,8 @@ public:
   /// fault. So when its pass has had its share of the time, it counts for a finding whose features
   /// it has. `signature` ends with the pass.
   bool count_if_likely_known(const std::string& signature, const Features& features);
-  void note_reduction(const std::string& signature, Seconds time);
+  /// Only a reduction that ends in a known signature uses up that share.
+  void note_reduction(const std::string& before, const std::string& after, Seconds time);
 
   /// Of two with one signature, the further reduced stays, then the smaller.
   void add(const Failure& failure, FindingState state, const std::string& original,

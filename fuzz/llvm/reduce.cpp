@@ -48,7 +48,8 @@ private:
     for (const mir::Block& block : function.blocks) {
       for (const mir::Instruction& instruction : block.instructions) {
         operands += instruction.operands.size();
-        oddities += instruction.meaning == mir::Meaning::opaque ? 0 : 2;
+        const mir::Meaning meaning = instruction.meaning;
+        oddities += meaning == mir::Meaning::opaque || meaning == mir::Meaning::end ? 0 : 2;
         for (const mir::Operand& operand : instruction.operands) {
           oddities += size_t{operand.undef} + size_t{operand.early_clobber} +
                       size_t{operand.tied_def != ir::kNoOperand} +

@@ -229,7 +229,7 @@ private:
       line.expected("the name of a register");
     }
     if (line.peek(name.size()) == '.' && ir::is_digit(line.peek(name.size() + 1))) {
-      outside_subset(where, "the operand " + excerpt(line.peek_token()));
+      outside_subset(where, "the operand " + excerpt(fmt::format("%{}", line.peek_token())));
     }
     line.take(name.size());
     Operand operand{.kind = Kind::virtual_register, .index = register_named(name)};

@@ -1,0 +1,2 @@
+regproof_tests(mir regproof_llvm)
+add_dependencies(mir_tests regproof)
