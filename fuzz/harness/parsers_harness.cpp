@@ -4,6 +4,8 @@
 #include "fuzz/harness/pipeline.h"
 #include "verifier/aco/dump.h"
 #include "verifier/check/moves.h"
+#include "verifier/mir/text.h"
+#include "verifier/mir/translate.h"
 
 namespace regproof::fuzz {
 namespace {
@@ -28,13 +30,15 @@ std::optional<Failure> check_round_trip(const ir::Program& program) {
   }
 }
 
-/// An input is a dump, a program, or an input program followed by an output. A reader may refuse
-/// it, and the checker may reject it; neither may crash or hang.
+/// An input is a dump, MIR, a program, or an input program followed by an output. A reader may
+/// refuse it, and the checker may reject it; neither may crash or hang.
 class ParsersHarness : public Harness {
 public:
   Verdict run(std::string_view input, Counters& counters) override {
     reached_ = {};
-    std::optional<Failure> failure = aco::is_dump(input) ? read_dump(input) : read_programs(input);
+    std::optional<Failure> failure = aco::is_dump(input)            ? read_dump(input)
+                                     : verifier::mir::is_mir(input) ? read_mir(input)
+                                                                    : read_programs(input);
     counters.add("readers", "programs-read", reached_.programs);
     counters.add("readers", "shaders-read", reached_.shaders);
     counters.add("readers", "valid-inputs", reached_.valid_inputs);
@@ -93,6 +97,20 @@ private:
       }
     }
     return failure;
+  }
+
+  /// The last function is judged as an output for the first.
+  std::optional<Failure> read_mir(std::string_view text) {
+    try {
+      const auto functions = verifier::mir::read_functions(text);
+      ++reached_.programs;
+      const auto input = translate_input(
+          functions.front(), verifier::mir::stated_target(text).value_or(ir::Target{}), checker_);
+      count_verdict(judge(input, translate_output(input, functions.back()), checker_));
+      return allocate(input.program);
+    } catch (const ir::InputError&) {
+      return std::nullopt;
+    }
   }
 
   /// Edited bytes make programs that the generator does not, most of them invalid.

@@ -94,6 +94,16 @@ TEST(MirJudge, TakesALoopAroundTheEntry) {
   EXPECT_THAT(pair.with("$sgpr0 = COPY $sgpr1", ""), kWrongValue);
 }
 
+TEST(MirJudge, TakesFixedOperandsThatOverlapAndBranchesOnVcc) {
+  const std::string_view body =
+      "bb.0:|$vgpr0 = V_MOV_B32_e32 1|$vgpr1 = V_MOV_B32_e32 2|"
+      "S_NOP 1, implicit $vgpr1, implicit $vgpr0_vgpr1, implicit-def $vcc, implicit-def $scc|"
+      "S_CBRANCH_VCCZ %bb.2, implicit $vcc|bb.1:|S_NOP 2|bb.2:|S_ENDPGM 0";
+  const MirPair pair(body, body);
+  EXPECT_THAT(pair.with("e32 2", "e32 1"), kWrongValue);
+  EXPECT_THAT(pair.with("|S_CBRANCH", "|$vcc_hi = S_MOV_B32 0|S_CBRANCH"), kWrongValue);
+}
+
 TEST(MirJudge, KeepsConstraints) {
   const MirPair pair("S_NOP 1, implicit-def %0:vgpr_32, implicit-def %9:sreg_64|"
                      "S_NOP 2, implicit-def %1:vgpr_32, implicit %0(tied-def 1)|"

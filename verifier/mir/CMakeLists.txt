@@ -1,1 +1,1 @@
-regproof_layer(mir FOLDERS . LAYERS ir check UNGUIDED)
+regproof_layer(mir FOLDERS . LAYERS ir check READER)

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace regproof::verifier::mir {
@@ -235,10 +236,39 @@ private:
     }
   }
 
+  /// Fixed operands that overlap must be parts of one value, so all that touch are read as one.
+  ir::Operand read_among(const Operand& use, std::span<const Operand> all,
+                         std::map<ir::Location, ir::Operand>& covers) {
+    if (!use.is_physical() || use.undef) {
+      return read(use, function_.bank_of(use));
+    }
+    Operand cover = use;
+    for (unsigned size = 0; size != cover.bytes.size;) {
+      size = cover.bytes.size;
+      for (const Operand& other : all) {
+        if (!other.def && !other.undef && overlap(cover, other)) {
+          const ir::Location first = std::min(cover.at, other.at);
+          const ir::Location end =
+              std::max(cover.at + cover.bytes.size, other.at + other.bytes.size);
+          if (end.byte() - first.byte() > ir::kMaxValueBytes) {
+            wrong_operands(*source_);
+          }
+          cover = physical_operand(first, end.byte() - first.byte());
+        }
+      }
+    }
+    const auto [entry, fresh] = covers.try_emplace(cover.at);
+    if (fresh) {
+      entry->second = read_physical(cover);
+    }
+    return part_of(entry->second, {use.at.byte() - cover.at.byte(), use.bytes.size});
+  }
+
   void add_opaque(const Instruction& instruction, const std::string& name) {
     const std::vector<Operand>& operands = instruction.operands;
     Draft draft = draft_of(Opcode::opaque);
     draft.instruction.name = program_.add_name(name);
+    std::map<ir::Location, ir::Operand> covers;
     std::vector<uint8_t> tied_use(operands.size(), ir::kNoOperand);
     for (const Operand& use : operands) {
       if (use.is_ambient() || (use.kind == Operand::Kind::immediate && !use.implicit)) {
@@ -256,7 +286,7 @@ private:
         }
         tied_use[use.tied_def] = static_cast<uint8_t>(draft.operands.size());
       }
-      draft.operands.emplace_back(read(use, function_.bank_of(use))).placement = placement_of(use);
+      draft.operands.emplace_back(read_among(use, operands, covers)).placement = placement_of(use);
     }
     std::vector<std::pair<Operand, ir::ValueId>> defs;
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -373,7 +403,8 @@ private:
     }
     source_ = ending.branch;
     Draft draft = draft_of(Opcode::branch);
-    draft.operands.emplace_back(read(ending.condition, Bank::scalar)).placement.fixed = ir::kScc;
+    draft.operands.emplace_back(read(ending.condition, Bank::scalar)).placement.fixed =
+        ending.condition.at;
     emit(std::move(draft));
   }
 

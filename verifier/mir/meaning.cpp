@@ -115,8 +115,9 @@ std::vector<Operand> move_sources(const Instruction& instruction,
 uint32_t branch_target(const Instruction& branch) {
   const size_t count = branch.meaning == Meaning::jump ? 1 : 2;
   const std::vector<Operand>& operands = branch.operands;
+  const ir::Location condition = branch.opcode.starts_with("S_CBRANCH_VCC") ? ir::kVcc : ir::kScc;
   if (operands.size() != count || operands[0].kind != Operand::Kind::block ||
-      (count == 2 && (operands[1].at != ir::kScc || operands[1].def))) {
+      (count == 2 && (operands[1].at != condition || operands[1].def))) {
     wrong_operands(branch);
   }
   return operands[0].index;

@@ -51,7 +51,7 @@ std::set<ir::Location> live_in_dwords(const Function& function);
 
 /// How a block ends.
 struct Ending {
-  std::vector<uint32_t> successors;    ///< Of two, the first is taken if scc is set.
+  std::vector<uint32_t> successors;    ///< Of two, the first is taken if the condition is not zero.
   const Instruction* branch = nullptr; ///< If there are two.
   Operand condition;
 };
