@@ -371,7 +371,7 @@ bool Corruptor::stray_move() {
     program_.all_results.push_back(ir::bare<ir::Result>(ir::spill_lane(vgpr, 0), kDwordBytes));
     program_.all_operands.push_back(ir::constant_operand(1, kDwordBytes));
   }
-  const bool anywhere = dice_.percent(30);
+  const bool anywhere = dice_.percent(12);
   const auto before = pick_instruction([&](const Instruction& one) {
     const auto operands = program_.operands(one);
     const auto is_victim = [&](const Access& operand) { return victim && meet(*victim, operand); };
