@@ -159,8 +159,10 @@ std::optional<Failure> Allocator::Passes::assign_and_lower(Files files) {
       files.frame =
           files.slots != 0 ? frame_in(program.header.target, files.size.sgprs) : Location();
       std::optional<Shortage> shortage = files.shortage(program.header.target);
-      if (shortage ||
-          (shortage = assigner.run(liveness, joins, region, files, assignment, paths))) {
+      if (!shortage) {
+        shortage = assigner.run(liveness, joins, region, files, assignment, paths);
+      }
+      if (shortage) {
         const bool scalar = shortage->bank == Bank::scalar;
         const ir::RegisterCounts larger = grown(program.header, files.size, scalar);
         if (larger == files.size) {
@@ -314,10 +316,12 @@ Outcome Allocator::Passes::allocate(const Program& input) {
     return peak_demand(liveness);
   }();
   const ir::RegisterCounts limits = input.header.limits();
-  if (demand.vgprs <= limits.vgprs && demand.sgprs <= limits.sgprs &&
-      !(failure = assign_and_lower({}))) {
-    paths.count(Path::rewrite_abandoned);
-    return {};
+  if (demand.vgprs <= limits.vgprs && demand.sgprs <= limits.sgprs) {
+    failure = assign_and_lower({});
+    if (!failure) {
+      paths.count(Path::rewrite_abandoned);
+      return {};
+    }
   }
   if (input.header.options.has(ir::Option::no_spill)) {
     return refuse(input, *failure);

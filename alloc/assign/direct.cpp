@@ -44,8 +44,11 @@ bool DirectPlacer::place_ordinary(const Instruction& instruction) {
   for (size_t i = 0; i < spans.size(); ++i) {
     const Operand& operand = operands[i];
     if (spans[i].count != 0) {
-      if (operand.late_kill ||
-          !(places[i] = place_as_it_lies(operand, operand.placement, spans[i]))) {
+      if (operand.late_kill) {
+        return false;
+      }
+      places[i] = place_as_it_lies(operand, operand.placement, spans[i]);
+      if (!places[i]) {
         return false;
       }
     } else if (operand.is_constant() &&
@@ -61,7 +64,8 @@ bool DirectPlacer::place_ordinary(const Instruction& instruction) {
   if (has_room && roaming != kNone) {
     const Request request = context_.request(instruction, roaming, 0);
     const Location at = preferred_place(instruction, roaming, request, false);
-    if ((has_room = static_cast<bool>(at))) {
+    has_room = static_cast<bool>(at);
+    if (has_room) {
       context_.define(instruction, roaming, request, at);
     }
   }
@@ -90,7 +94,8 @@ bool DirectPlacer::accept_operands(const Instruction& instruction, Assignment::C
     const ir::Placement& placement = program.operand_placement(instruction, choice.form, i);
     Location at;
     if (span.count != 0) {
-      if (!(at = place_as_it_lies(operands[i], placement, span))) {
+      at = place_as_it_lies(operands[i], placement, span);
+      if (!at) {
         return false;
       }
     } else if (operands[source].is_constant() && (placement.in_register || placement.fixed)) {

@@ -177,7 +177,8 @@ void Liveness::walk(BlockId block) {
     lanes_end = marker == body.end() ? &body.back() : &*marker;
   }
 
-  for (size_t i = body.size(); i-- > 0 && body[i].opcode != Opcode::phi;) {
+  for (size_t end = body.size(); end > 0 && body[end - 1].opcode != Opcode::phi; --end) {
+    const size_t i = end - 1;
     const ir::Instruction& instruction = body[i];
     if (ir::is_copy_like(instruction.opcode)) {
       pass_copy_like(instruction);

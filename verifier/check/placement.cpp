@@ -485,8 +485,9 @@ private:
     }
     const ir::Result* result = input_.results(model).data();
     for (const ir::Result& found : results_) {
-      const unsigned tied = result->placement.tied;
-      if (any_late || result->early_clobber || !is_plainly_placed(found, *result++) ||
+      const ir::Result& wanted = *result++;
+      const unsigned tied = wanted.placement.tied;
+      if (any_late || wanted.early_clobber || !is_plainly_placed(found, wanted) ||
           (tied != ir::kNoOperand && operands_[tied].at != found.at)) {
         return false;
       }
