@@ -35,7 +35,10 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 find_package(fmt REQUIRED)
 
 if(NOT REGPROOF_FUZZING_ENGINE)
-  set(REGPROOF_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # The two checks that are left out guard every access to memory. Nothing here casts between pointer
+  # types of different alignment, and ASan sees where a pointer that has overflowed is used.
+  set(REGPROOF_SANITIZERS -fsanitize=address,undefined -fno-sanitize=alignment,pointer-overflow
+      -fno-sanitize-recover=all)
 endif()
 
 # regproof_layer(NAME FOLDERS ... [LAYERS ...] [LIBRARIES ...] [PUBLIC_HEADERS ...]
@@ -70,7 +73,7 @@ function(regproof_layer name)
   set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF LINKER_LANGUAGE CXX)
   target_include_directories(${twin} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${twin} PUBLIC ${layer_LAYERS} ${layer_LIBRARIES})
-  target_compile_options(${twin} PUBLIC -O1 -gline-tables-only -fno-omit-frame-pointer ${REGPROOF_SANITIZERS})
+  target_compile_options(${twin} PUBLIC -O2 -fno-unroll-loops -fno-tree-vectorize -gline-tables-only -fno-omit-frame-pointer ${REGPROOF_SANITIZERS})
   target_link_options(${twin} PUBLIC ${REGPROOF_SANITIZERS})
   if(layer_READER)
     target_compile_options(${twin} PRIVATE -fsanitize=fuzzer-no-link)

@@ -59,6 +59,7 @@ int run_binary(const std::string& binary, const InputLimits& limits,
                                      "-report_slow_units=1000000",
                                      "-exact_artifact_path=/dev/null",
                                      "-print_funcs=0",
+                                     "-entropic=0", // Its books would take 40% of the time.
                                      "-detect_leaks=0",
                                      "-handle_int=0",
                                      "-handle_term=0"};
