@@ -59,7 +59,8 @@ LlcExit run_bounded(const std::vector<std::string>& command, std::string_view te
       throw Interrupted();
     }
     usleep(std::chrono::microseconds(kTick).count());
-    if ((waited += kTick) > timeout) {
+    waited += kTick;
+    if (waited > timeout) {
       exit.limit = LlcExit::Limit::time;
     } else if (ticks % 16 == 0 && child.resident_bytes() >> 20 > memory_mib) {
       exit.limit = LlcExit::Limit::memory;
