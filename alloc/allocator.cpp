@@ -301,6 +301,8 @@ Outcome Allocator::Passes::allocate(const Program& input) {
   std::optional<Failure> failure;
   try {
     failure = without_spilling(rewritten);
+  } catch (const TooLarge&) {
+    throw;
   } catch (const InvalidInput&) {
     // Found again in the input, where its place is known.
     analyse(input);
@@ -367,6 +369,8 @@ Outcome Allocator::allocate_valid(const Program& valid_input, const StageObserve
   Outcome outcome;
   try {
     outcome = passes.allocate(valid_input);
+  } catch (const TooLarge& fault) {
+    outcome = {Status::too_large, fault.what()};
   } catch (const InvalidInput& fault) {
     outcome = {Status::invalid_input, fault.what(), fault.instruction};
   } catch (const InternalError& fault) {

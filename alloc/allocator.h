@@ -17,6 +17,7 @@ enum class Status : uint8_t {
   invalid_input,
   does_not_fit,
   internal_error, ///< A broken invariant or an exhausted step budget: a fault in the allocator.
+  too_large,      ///< Valid, but past a limit in `docs/allocator.md`.
 };
 
 struct Outcome {

@@ -151,4 +151,9 @@ struct InvalidInput : std::runtime_error {
   uint32_t instruction;
 };
 
+/// A valid input past a stated limit.
+struct TooLarge : InvalidInput {
+  using InvalidInput::InvalidInput;
+};
+
 } // namespace regproof::alloc

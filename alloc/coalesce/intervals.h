@@ -14,6 +14,7 @@ struct TimeSpan {
   [[nodiscard]] bool overlaps(TimeSpan other) const {
     return start < other.end && other.start < end;
   }
+  void cover(TimeSpan other) { *this = {std::min(start, other.start), std::max(end, other.end)}; }
 };
 
 constexpr uint32_t read_time(uint32_t step) {

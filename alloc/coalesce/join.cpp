@@ -250,6 +250,7 @@ uint32_t Joins::node_of(ValueId value) {
       tenancies_.push_back({time, bytes.offset, static_cast<int16_t>(bytes.end()), node.tenancies});
       node.tenancies = static_cast<uint32_t>(tenancies_.size() - 1);
       ++node.tenancy_count;
+      node.time.cover(time);
     });
   }
   return index;
@@ -282,7 +283,8 @@ bool Joins::may_join(const Node& kept, const Node& moved, int shift) const {
   }
   for (uint32_t m = moved.tenancies; m != 0; m = tenancies_[m].next) {
     const Tenancy& mover = tenancies_[m];
-    for (uint32_t k = kept.tenancies; k != 0; k = tenancies_[k].next) {
+    for (uint32_t k = mover.time.overlaps(kept.time) ? kept.tenancies : 0; k != 0;
+         k = tenancies_[k].next) {
       const Tenancy& keeper = tenancies_[k];
       if (mover.time.overlaps(keeper.time) && mover.first_byte + shift < keeper.end_byte &&
           keeper.first_byte < mover.end_byte + shift) {
@@ -329,6 +331,7 @@ void Joins::join(const Affinity& affinity, PathCounters& paths) {
   kept->first_byte = std::min(kept->first_byte, moved->first_byte + shift);
   kept->end_byte = std::max(kept->end_byte, moved->end_byte + shift);
   kept->tenancy_count += moved->tenancy_count;
+  kept->time.cover(moved->time);
   for (uint32_t at = moved->tenancies; at != 0;) {
     Tenancy& tenancy = tenancies_[at];
     tenancy.first_byte = static_cast<int16_t>(tenancy.first_byte + shift);
@@ -368,8 +371,7 @@ void Joins::publish(const Node& root) {
     const unsigned end = dwords_for(static_cast<unsigned>(tenancy.end_byte - base));
     for (auto column = static_cast<unsigned>(tenancy.first_byte - base) / kDwordBytes; column < end;
          ++column) {
-      TimeSpan& time = columns_[group.first_column + column].time;
-      time = {std::min(time.start, tenancy.time.start), std::max(time.end, tenancy.time.end)};
+      columns_[group.first_column + column].time.cover(tenancy.time);
     }
   }
   for (uint32_t at = root.root; at != 0; at = nodes_[at].next) {

@@ -79,6 +79,7 @@ private:
     bool is_pinned = false;
     uint32_t tenancies = 0;
     uint32_t tenancy_count = 0;
+    TimeSpan time{UINT32_MAX, 0}; ///< Covers all tenancies.
   };
 
   /// An instruction must have this value, or a clobber, in vcc.

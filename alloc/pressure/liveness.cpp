@@ -11,6 +11,11 @@
 namespace regproof::alloc {
 namespace {
 
+/// Live sets can grow with the square of a program's size. Real ones take about two words for each
+/// instruction.
+constexpr size_t kMostWords = 4'000'000;
+constexpr size_t kMostWordsPerInstruction = 12;
+
 /// A stamp holds a block and one flag; 0 belongs to no block.
 constexpr uint32_t stamp_of(BlockId block, bool flag) {
   return 2 * (block.index + 1) + (flag ? 1 : 0);
@@ -61,6 +66,9 @@ void Liveness::compute(const Program& program) {
     solve_word(index,
                std::span(sorted_facts_)
                    .subspan(first_fact_[index], first_fact_[index + 1] - first_fact_[index]));
+    if (solved_.size() > kMostWords + kMostWordsPerInstruction * program.instructions.size()) {
+      throw TooLarge("too many values are live across too many blocks", 0);
+    }
   }
   store_sets();
   reject_uses_without_definition();

@@ -109,6 +109,10 @@ void Pipeline::judge_outcome(const ir::Program& input, PipelineResult& result) {
     fail(result, make_failure("form", "valid-input-refused",
                               "the allocator refused an input that is valid: " + message));
     break;
+  case alloc::Status::too_large:
+    result.status = PipelineResult::Status::invalid_input;
+    result.findings.emplace_back().message = message;
+    break;
   case alloc::Status::internal_error:
     fail(result, make_failure("internal", message, "the allocator gave up: " + message));
     break;

@@ -1,5 +1,7 @@
 #include "tests/alloc/allocation.h"
 
+#include <fmt/core.h>
+
 namespace regproof::testing {
 namespace {
 
@@ -258,6 +260,22 @@ TEST(Assign, TakesTheSlowPathsOnRequest) {
   EXPECT_GE(Allocation("target gfx9\noptions force-eviction" + body).took("eviction"), 1);
   EXPECT_GE(Allocation("target gfx9\noptions force-compaction" + body).took("compaction"), 1);
   EXPECT_GE(Allocation("target gfx9\noptions force-growth" + body).took("file_growth"), 1);
+}
+
+TEST(Assign, RefusesLiveSetsThatGrowWithTheSquareOfTheProgram) {
+  constexpr unsigned kCount = 20'000;
+  std::string text = "target gfx9\nbb0 -> bb1:\n";
+  std::string uses;
+  for (unsigned k = 0; k < kCount; ++k) {
+    text += fmt::format("%{}:v1 = load\n", k);
+    uses += fmt::format("store %{}\n", k);
+  }
+  for (unsigned k = 1; k < kCount; ++k) {
+    text += fmt::format("jump\nbb{} -> bb{}:\n", k, k + 1);
+  }
+  const ir::Program program =
+      ir::parse_program(fmt::format("regproof 1\n{}jump\nbb{}:\n{}exit", text, kCount, uses));
+  EXPECT_EQ(alloc::Allocator().allocate(program).status, alloc::Status::too_large);
 }
 
 TEST(Assign, NamesTheUseThatItsDefinitionDoesNotDominate) {

@@ -75,9 +75,9 @@ def compare_times(options, work):
         alone = 1000 * float(output_of(*capture, "--time", RUNS))
         runs = parts(options, "shader", dump)
         validated = 1000 * float(output_of(*capture, "--time", RUNS, "--validate"))
-        best = runs["allocate"][0]
+        best = runs["our-moves"][0] | runs["allocate"][0]
         total.update(aco=alone, validate=validated - alone, allocate=best["real_time"],
-                     check=runs["check"][0]["real_time"],
+                     check=runs["check"][0]["real_time"], first_check=runs["check"][0]["first_ns"],
                      **{key: best[key] for key in ("instructions", "first_ns", "assign_ns", "lower_ns")})
     each = {key: value / total["instructions"] for key, value in total.items()}
     row(f"Liveness, coalescing and assignment, ns per instruction on {len(dumps)} shaders",
@@ -86,6 +86,7 @@ def compare_times(options, work):
     row("Lowering, ns per instruction", each["lower_ns"], each["assign_ns"], "our assignment")
     row("Static check of ACO's output, ns per instruction", each["check"], each["validate"],
         "`validate_ra`")
+    row("The same, the first time in a new process", each["first_check"], each["validate"], "the same, warm")
     return dumps
 
 
@@ -102,10 +103,10 @@ def compare_moves(options, dumps):
     ours, aco = Counter(), Counter()
     no_worse = 0
     for dump, limit in dumps:
-        runs = parts(options, "shader", dump, *([limit] if limit else []))
-        for total, run in ((ours, runs["allocate"][0]), (aco, runs["check"][0])):
+        runs = parts(options, "--benchmark_filter=moves", "shader", dump, *([limit] if limit else []))
+        for total, run in ((ours, runs["our-moves"][0]), (aco, runs["aco-moves"][0])):
             total.update({key: run[key] for key in ("avoidable", "all", "spills", "vcc", "accumulator")})
-        no_worse += runs["allocate"][0]["avoidable"] <= runs["check"][0]["avoidable"]
+        no_worse += runs["our-moves"][0]["avoidable"] <= runs["aco-moves"][0]["avoidable"]
     row(f"Avoidable moved dwords on {len(dumps)} dumps", ours["avoidable"], aco["avoidable"], "ACO")
     row("Dumps with no more of them than ACO has", no_worse, len(dumps), "all")
     row("The same plus constants and other moves", ours["all"], aco["all"], "ACO")

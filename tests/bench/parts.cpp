@@ -4,6 +4,7 @@
 //     regproof-bench [--benchmark_...] loop LLC
 #include "fuzz/generate/generate.h"
 #include "fuzz/harness/pipeline.h"
+#include "fuzz/io/files.h"
 #include "fuzz/io/load.h"
 #include "fuzz/llvm/generate.h"
 #include "fuzz/llvm/llc.h"
@@ -50,6 +51,14 @@ void report(State& state, const ir::Program& input, const ir::Program& output) {
   set("accumulator", moves.accumulator_met);
 }
 
+void add_moves(const char* name, const ir::Program& input, const ir::Program& output) {
+  benchmark::RegisterBenchmark(name, [&](State& state) {
+    while (state.KeepRunning()) {
+      report(state, input, output);
+    }
+  })->Iterations(1);
+}
+
 /// Without `vgprs`, the files are the largest that keep the occupancy of ACO's allocation.
 void run_shader(const std::string& path, std::optional<unsigned> vgprs) {
   ir::Program input = fuzz::load_program(path, {}).program;
@@ -66,24 +75,23 @@ void run_shader(const std::string& path, std::optional<unsigned> vgprs) {
   if (pipeline.run(input).status != fuzz::PipelineResult::Status::holds) {
     throw std::runtime_error(path + " was not allocated and verified");
   }
+  add_moves("our-moves", input, pipeline.allocator().assigned());
+  add_moves("aco-moves", mesa.input, mesa.output);
   alloc::Allocator allocator;
   add_timed("allocate", [&](State& state) {
     allocator.allocate_valid(input);
     const alloc::Timings& last = allocator.timings();
-    report(state, input, allocator.assigned());
     state.counters["first_ns"] =
         static_cast<double>((times.liveness + times.spill + times.coalesce + times.assign).count());
     state.counters["assign_ns"] = static_cast<double>(last.assign.count());
     state.counters["lower_ns"] = static_cast<double>(last.lower.count());
     return last.liveness + last.spill + last.coalesce + last.assign;
   });
+  const std::string text = fuzz::read_file(path);
   verifier::Checker checker;
   add_timed("check", [&](State& state) {
-    const auto start = fuzz::Clock::now();
-    benchmark::DoNotOptimize(checker.check(mesa.input, mesa.output));
-    const auto time = fuzz::Clock::now() - start;
-    report(state, mesa.input, mesa.output);
-    return time;
+    state.counters["first_ns"] = static_cast<double>(mesa.check_time.count());
+    return check_shader(verifier::aco::find_shaders(text).at(0), target, checker).check_time;
   });
   benchmark::RunSpecifiedBenchmarks();
 }
