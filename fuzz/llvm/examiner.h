@@ -36,6 +36,8 @@ class Examiner {
 public:
   explicit Examiner(const Llc& llc) : llc_(llc) {}
 
+  [[nodiscard]] const Llc& llc() const { return llc_; }
+
   using Enough = std::function<bool(const Verdict&)>;
 
   /// A verdict for each function, from as few processes as their failures allow. With

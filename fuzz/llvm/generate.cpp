@@ -394,10 +394,7 @@ private:
 
   void make_multiply_add() {
     const Type dword{Space::vgpr, kDwordBytes};
-    std::vector<Operand> operands;
-    for (unsigned i = 0; i < 3; ++i) {
-      operands.push_back(source(dword));
-    }
+    std::vector operands{source(dword), source(dword), source(dword)};
     operands.insert(operands.begin(), new_def(dword));
     operands.insert(operands.end(), {mir::as_implicit({.kind = Operand::Kind::mode}), exec()});
     emit(request_.generation <= ir::Generation::gfx9 ? "V_MAC_F32_e32" : "V_FMAC_F32_e32",

@@ -81,7 +81,7 @@ private:
   /// Keeps those of `indices` for which llc gives `wanted`. If that ends the process, it keeps only
   /// the first.
   void filter(std::span<const mir::Function> candidates, std::vector<size_t>& indices,
-              bool verifiers, const Verdict& wanted) {
+              bool verifiers, const Verdict& wanted, const std::string& stop_after = "") {
     if (Clock::now() - start_ > budget_) {
       throw OutOfTime();
     }
@@ -99,6 +99,7 @@ private:
     }
     Pipeline pipeline = pipeline_;
     pipeline.verifiers = verifiers;
+    pipeline.stop_after = stop_after;
     const std::vector<Verdict> verdicts =
         examiner_.run(batch, pipeline, ends_llc ? Examiner::Enough(matches) : nullptr);
     size_t next = 0;
@@ -121,6 +122,11 @@ private:
     } else if (outcome >= Outcome::verifier && outcome <= Outcome::out_of_memory) {
       filter(candidates, indices, true, goal_.verdict);
     } else {
+      // Passes of the allocator itself run several times, and are not told apart.
+      if (const std::string& pass = goal_.verdict.pass;
+          std::ranges::count(passes_of(examiner_.llc(), pipeline_), pass) != 0) {
+        filter(candidates, indices, false, goal_.verdict, pass);
+      }
       filter(candidates, indices, false, goal_.verdict);
       if (outcome != Outcome::invalid_input) {
         filter(candidates, indices, true, {Outcome::passed});

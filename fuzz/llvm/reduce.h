@@ -15,8 +15,8 @@ struct Reduced {
 };
 
 /// Makes the case small, then rids it of features. It keeps the signature, except that wrong code
-/// may come to have another guilty pass. Running out of time, or an interrupt, leaves the best so
-/// far.
+/// may come to have an earlier guilty pass. Running out of time, or an interrupt, leaves the best
+/// so far.
 Reduced reduce(Examiner& examiner, const Case& subject, const Examination& examination,
                Seconds budget);
 

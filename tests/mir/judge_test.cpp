@@ -147,6 +147,21 @@ TEST(MirJudge, FollowsSpills) {
   EXPECT_THAT(pair.with("$exec = S_MOV_B64 killed $sgpr8_sgpr9", ""), StartsWith("error: "));
 }
 
+TEST(MirJudge, FollowsTheSpillLanesOfAVirtualRegister) {
+  const std::string branch = "S_NOP 2, implicit-def $scc|S_CBRANCH_SCC1 %bb.1, implicit $scc|";
+  const MirPair pair(
+      "bb.0:|S_NOP 1, implicit-def %0:sreg_32|S_BRANCH %bb.2|"
+      "bb.1:|S_NOP 3, implicit %0|bb.2:|" +
+          branch + "bb.3:|S_ENDPGM 0",
+      "bb.0:|S_NOP 1, implicit-def $sgpr0|S_BRANCH %bb.4|"
+      "bb.1:|$sgpr1 = SI_RESTORE_S32_FROM_VGPR %0, 0|S_NOP 3, implicit $sgpr1|"
+      "bb.2:|" +
+          branch +
+          "bb.3:|S_ENDPGM 0|"
+          "bb.4:|%0:vgpr_32 = SI_SPILL_S32_TO_VGPR $sgpr0, 0, undef %0|S_BRANCH %bb.2");
+  EXPECT_THAT(pair.with("bb.1:|", "bb.1:|%0 = IMPLICIT_DEF|"), kWrongValue);
+}
+
 TEST(MirJudge, ComparesConstantsAndArithmeticByValue) {
   const MirPair pair(
       "S_NOP 1, implicit-def %1:vgpr_32, implicit-def %2:vgpr_32|"

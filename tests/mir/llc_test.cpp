@@ -108,7 +108,13 @@ TEST_P(WithLlc, KnownFaultsReplayWithTheirSignatures) {
   }
 }
 
-TEST_P(WithLlc, ReducesWrongCodeToWhatItNeeds) {
+INSTANTIATE_TEST_SUITE_P(Llvm, WithLlc, testing::Values("llc-19", "llc-22"),
+                         [](const auto& version) { return version.param.substr(4); });
+
+/// For what does not depend on the version.
+class WithOneLlc : public WithLlc {};
+
+TEST_P(WithOneLlc, ReducesWrongCodeToWhatItNeeds) {
   write("big.mir", replaced(fuzz::read_file(known_fault("fold-of-wrong-half")), "  bb.0:\n",
                             "  bb.5:\n    S_NOP 7, implicit-def %70:sreg_64, implicit-def $scc\n"
                             "    %71:sreg_64 = INSERT_SUBREG %70, undef %72:sreg_32, %subreg.sub0\n"
@@ -122,12 +128,7 @@ TEST_P(WithLlc, ReducesWrongCodeToWhatItNeeds) {
   EXPECT_THAT(read("small.mir"), StartsWith("# RUN: " + GetParam()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Llvm, WithLlc, testing::Values("llc-19", "llc-22"),
-                         [](const auto& version) { return version.param.substr(4); });
-
-class WithFaultyLlc : public WithLlc {};
-
-TEST_P(WithFaultyLlc, IsolatesAFailureThatNamesNoFunction) {
+TEST_P(WithOneLlc, IsolatesAFailureThatNamesNoFunction) {
   std::vector<mir::Function> functions;
   for (const char* tie : {"", "", "(tied-def 1)", ""}) {
     functions.push_back(mir::read_functions(
@@ -158,7 +159,7 @@ TEST_P(WithFaultyLlc, IsolatesAFailureThatNamesNoFunction) {
   EXPECT_EQ(outcome_alone("exec sleep 100"), llvm::Outcome::timeout);
 }
 
-TEST_P(WithFaultyLlc, ACampaignKeepsMergesAndSuppressesFindings) {
+TEST_P(WithOneLlc, ACampaignKeepsMergesAndSuppressesFindings) {
   // It loses each move of the constant 7, which no verifier of LLVM's can see.
   write("llc", fmt::format("#!/bin/bash\nset -o pipefail\n'{}' \"$@\" | "
                            "sed 's/V_MOV_B32_e32 7,/V_MOV_B32_e32 8,/'\n",
@@ -187,7 +188,7 @@ TEST_P(WithFaultyLlc, ACampaignKeepsMergesAndSuppressesFindings) {
   EXPECT_THAT(run(fuzz + "--off vcc").out, HasSubstr("MIR has no feature 'vcc'"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Llvm, WithFaultyLlc, testing::Values("llc-19"),
+INSTANTIATE_TEST_SUITE_P(Llvm, WithOneLlc, testing::Values("llc-19"),
                          [](const auto& version) { return version.param.substr(4); });
 
 } // namespace

@@ -42,7 +42,7 @@ private:
     if (in_module_) {
       read_module_line(line);
     } else if (section_ != nullptr && !line.empty()) {
-      *section_ = {section_->data(), line.data() + line.size()};
+      *section_ = {section_->begin(), line.end()};
     }
   }
 
@@ -163,7 +163,7 @@ std::optional<ir::Target> stated_target(std::string_view text) {
   }
   const std::optional<ir::Generation> generation = find_processor(processor);
   if (!generation) {
-    const auto line = std::count(text.data(), processor.data(), '\n') + 1;
+    const auto line = std::count(text.begin(), processor.begin(), '\n') + 1;
     throw ir::InputError({static_cast<uint32_t>(line), 1},
                          fmt::format("the processor {} is outside the subset of MIR that regproof "
                                      "reads; --target names another",

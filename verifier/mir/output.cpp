@@ -339,6 +339,7 @@ private:
     for (const Operand& source : move.sources) {
       program_.add_operand(read(source, destination.bank));
     }
+    // As for a VGPR, any other write loses the spill lanes.
     if (to.is_virtual() && lane_holders_.contains({to.kind, to.index})) {
       copy_lanes(to, undefined(kDwordBytes));
     }
@@ -406,6 +407,10 @@ private:
             wrong_operands(instruction);
           }
           spill_lanes_ |= uint64_t{1} << operands[2].immediate;
+          const Operand& holder = operands[instruction.meaning == Meaning::save_to_lane ? 0 : 1];
+          if (holder.is_virtual()) {
+            lane_holders_.try_emplace({holder.kind, holder.index});
+          }
         }
       }
     }

@@ -332,7 +332,7 @@ private:
     Instruction instruction{std::string(opcode), *meaning, {}, in_bundle_, line.position()};
     std::vector<Operand>& operands = instruction.operands;
     operands.reserve(4);
-    const std::string_view before(line.rest().data(), opcode.data());
+    const std::string_view before(line.rest().begin(), opcode.begin());
     if (before.find('=') != std::string_view::npos) {
       do {
         operands.push_back(read_operand(line));
