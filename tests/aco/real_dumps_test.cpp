@@ -1,5 +1,6 @@
 #include "alloc/ir/text.h"
 #include "tests/aco/support.h"
+#include "tests/baseline.h"
 #include "verifier/aco/constant.h"
 #include "verifier/check/moves.h"
 
@@ -8,33 +9,7 @@
 namespace regproof::verifier::aco {
 namespace {
 
-using Row = std::map<std::string, std::string>;
-
-std::vector<Row> baseline_rows() {
-  std::ifstream table(REGPROOF_DUMPS "/baseline.tsv");
-  std::vector<std::string> columns;
-  std::vector<Row> rows;
-  for (std::string line; std::getline(table, line);) {
-    std::vector<std::string> cells;
-    std::istringstream stream(line);
-    for (std::string cell; std::getline(stream, cell, '\t');) {
-      cells.push_back(cell);
-    }
-    if (columns.empty()) {
-      columns = cells;
-      continue;
-    }
-    Row& row = rows.emplace_back();
-    for (size_t i = 0; i < cells.size(); ++i) {
-      row[columns.at(i)] = cells[i];
-    }
-  }
-  return rows;
-}
-
-uint64_t number(const Row& row, const char* column) {
-  return std::stoull(row.at(column));
-}
+using namespace baseline;
 
 /// The baseline leaves out the literals that the allocator loads with a move of its own, and
 /// takes a trap register for a register, not for a constant.

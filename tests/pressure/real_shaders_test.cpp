@@ -2,35 +2,43 @@
 #include "fuzz/harness/pipeline.h"
 #include "fuzz/harness/pressure_check.h"
 #include "fuzz/io/load.h"
+#include "tests/baseline.h"
 #include "tests/pressure/support.h"
 #include "verifier/check/moves.h"
 
-#include <fstream>
 #include <iostream>
-#include <sstream>
 
 namespace regproof::test {
 namespace {
 
 using Status = fuzz::PipelineResult::Status;
 
-/// Calls `visit` with each real shader and the VGPR demand that Mesa gives for it.
+/// Calls `visit` with each real shader and Mesa's figures for it.
 template <class Visit> void for_each_real_shader(Visit visit) {
-  std::ifstream table(REGPROOF_DUMPS "/baseline.tsv");
-  const auto next_row = [&table] {
-    std::string line;
-    std::getline(table, line);
-    std::istringstream cells(line);
-    return std::vector<std::string>(std::istream_iterator<std::string>(cells), {});
-  };
-  const std::vector<std::string> columns = next_row();
-  const auto demand =
-      static_cast<size_t>(std::ranges::find(columns, "vgpr_demand") - columns.begin());
-  for (std::vector<std::string> row; !(row = next_row()).empty();) {
-    SCOPED_TRACE(row[0]);
-    visit(fuzz::load_program(REGPROOF_DUMPS "/" + row[0], {}).program,
-          static_cast<unsigned>(std::stoul(row.at(demand))));
+  for (const baseline::Row& row : baseline::baseline_rows()) {
+    SCOPED_TRACE(row.at("file"));
+    visit(fuzz::load_program(REGPROOF_DUMPS "/" + row.at("file"), {}).program, row);
   }
+}
+
+TEST(RealShaders, TakeFewerMovesThanMesaGivesThem) {
+  if (std::string_view(REGPROOF_DUMPS).empty()) {
+    GTEST_SKIP() << "REGPROOF_REAL_DATA is not set";
+  }
+  fuzz::Pipeline pipeline;
+  uint64_t ours = 0;
+  uint64_t mesas = 0;
+  for_each_real_shader([&](ir::Program input, const baseline::Row& row) {
+    input.header.vgpr_limit = static_cast<unsigned>(
+        baseline::number(row, row.at("vgpr_limit") == "NA" ? "vgpr_hard_limit" : "vgpr_limit"));
+    ASSERT_EQ(pipeline.run(input).status, Status::holds);
+    const verifier::MoveCounts counts = verifier::count_moves(
+        input, pipeline.allocator().assigned(), verifier::aco::other_copies(input));
+    EXPECT_EQ(counts.spills, 0);
+    ours += counts.avoidable_moves;
+    mesas += baseline::number(row, "moved_dwords") - baseline::number(row, "moved_forced");
+  });
+  EXPECT_LT(ours * 100, mesas * 60);
 }
 
 TEST(RealShaders, FitAtTheirDemandAndSpillAtHalfOfIt) {
@@ -42,7 +50,8 @@ TEST(RealShaders, FitAtTheirDemandAndSpillAtHalfOfIt) {
   unsigned unspilled = 0;
   unsigned too_wide = 0;
   verifier::MoveCounts at_half;
-  for_each_real_shader([&](ir::Program input, unsigned demand) {
+  for_each_real_shader([&](ir::Program input, const baseline::Row& row) {
+    const auto demand = static_cast<unsigned>(baseline::number(row, "vgpr_demand"));
     const auto run_with = [&](unsigned vgprs) {
       input.header.vgpr_limit = std::max(vgprs, 1U);
       fuzz::PipelineResult result = pipeline.run(input);
