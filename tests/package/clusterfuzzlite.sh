@@ -24,7 +24,7 @@ for options in out/*.options; do
   mapfile -t flags < <(sed -n 's/^\(.*\) = \(.*\)/-\1=\2/p' "$options")
   [[ ! -e $binary.dict ]] || flags+=(-dict="$binary.dict")
   unzip -q "${binary}_seed_corpus.zip" -d "$name"
-  "$binary" "${flags[@]}" -seed=1 -runs=2000 "$name" 2>"$name.log" || fail "$(tail -n 40 "$name.log")"
+  "$binary" "${flags[@]}" -seed=1 -runs=2000 "$name" 2>"$name.log" || fail "$(grep -v '^#' "$name.log")"
   expect "$name.log" '^#[0-9]+\s+NEW'
   echo "$name: $(grep DONE "$name.log")"
 done
