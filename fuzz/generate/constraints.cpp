@@ -174,7 +174,11 @@ void Constrainer::place_operand(unsigned position) {
 
 void Constrainer::tie(Result& result) {
   const size_t count = sketch_.operands.size();
-  for (size_t tried = 0, first = dice_.below(count); tried < count; ++tried) {
+  // Commuting matters only to a result that is tied to one of the pair.
+  const size_t first = sketch_.head.commute_a != kNoOperand
+                           ? dice_.pick(std::array{sketch_.head.commute_a, sketch_.head.commute_b})
+                           : dice_.below(count);
+  for (size_t tried = 0; tried < count; ++tried) {
     const auto position = static_cast<uint8_t>((first + tried) % count);
     const Operand& operand = sketch_.operands[position];
     const auto is_tied = [&](const Result& other) { return other.placement.tied == position; };
@@ -213,7 +217,8 @@ void Constrainer::place_result(Result& result) {
     dice_.note(Feature::scc);
   } else if (dice_.wants(Feature::fixed_result) && fix_anywhere(result)) {
     dice_.note(Feature::fixed_result);
-  } else if (dice_.wants(Feature::tie)) {
+  } else if (dice_.wants(Feature::tie) || (sketch_.head.commute_a != kNoOperand &&
+                                           dice_.allows(Feature::tie) && dice_.percent(60))) {
     tie(result);
   }
 }

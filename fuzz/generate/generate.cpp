@@ -19,11 +19,17 @@ uint32_t draw_size(Dice& dice) {
 /// Most faults live in tiny, full files.
 unsigned draw_pressure(Dice& dice, unsigned most) {
   const unsigned kind = dice.below(100);
+  if (kind < 10) {
+    return dice.between(1, 2);
+  }
   const unsigned top = kind < 45 ? 6 : (kind < 80 ? 14 : (kind < 94 ? 40 : most));
   return dice.between(top / 3, top);
 }
 
 unsigned draw_room(Dice& dice, unsigned pressure) {
+  if (pressure <= 2) {
+    return pressure;
+  }
   return dice.percent(40) ? dice.between(2, 4) : dice.between(std::max(2U, pressure / 2), pressure);
 }
 

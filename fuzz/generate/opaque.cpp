@@ -49,6 +49,17 @@ std::optional<Operand> draw_operand(Builder& builder, Bank bank, unsigned max_dw
   if (bank != Bank::linear && dice.uses(Feature::constant)) {
     return builder.random_constant(builder.random_type(bank, std::min(max_dwords, 2U)));
   }
+  // Only operands of one size can commute, which chance alone seldom gives beyond a dword.
+  if (!earlier.empty() && earlier.back().value && earlier.back().bank == bank &&
+      dwords_for(earlier.back().size()) <= max_dwords && dice.wants(Feature::commute)) {
+    const ValueId peer = builder.find(builder.scope, [&](ValueId other) {
+      return other != earlier.back().value && builder.type(other).bank == bank &&
+             builder.type(other).size == earlier.back().size();
+    });
+    if (peer) {
+      return builder.whole(peer);
+    }
+  }
   const ValueId value = builder.find_in_bank(bank);
   return value ? std::optional(builder.read(value, max_dwords)) : std::nullopt;
 }
