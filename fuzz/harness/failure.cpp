@@ -5,7 +5,17 @@
 namespace regproof::fuzz {
 
 Failure to_failure(const verifier::Finding& finding) {
-  return {std::string(name_of(finding.rule)), finding.signature, finding.message};
+  using verifier::Rule;
+  const std::string rule(name_of(finding.rule));
+  if (finding.rule != Rule::flow && finding.rule != Rule::interference &&
+      finding.rule != Rule::copy) {
+    return {rule, finding.signature, finding.message};
+  }
+  // Who reads a wrong byte, who wrote it last and what it holds are chance: one fault shows in
+  // dozens of such ways.
+  const bool is_wrong_byte = finding.kind == "wrong-constant" || finding.kind == "unwritten" ||
+                             finding.kind == "undefined";
+  return {rule, rule + '/' + (is_wrong_byte ? "wrong-value" : finding.kind), finding.message};
 }
 
 Failure make_failure(std::string_view rule, std::string_view kind, std::string message) {

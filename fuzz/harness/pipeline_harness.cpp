@@ -13,6 +13,10 @@ using Status = PipelineResult::Status;
 /// While fuzzing, one program in this many is also given to a new allocator, and has its liveness
 /// checked.
 constexpr uint64_t kRepeatPeriod = 32;
+/// Edits of a small corpus resemble each other, so at first most inputs are fresh programs. Their
+/// share falls to the mutator's own over this many inputs.
+constexpr uint64_t kYouth = 50'000;
+constexpr uint64_t kFirstFreshPercent = 80;
 /// How far back to look for the program that left something behind in the allocator.
 constexpr size_t kRemembered = 256;
 
@@ -39,12 +43,15 @@ public:
   }
 
   std::optional<std::string> mutate(std::string_view input, uint64_t seed) override {
-    const ir::Program* program = valid_program(input, parent_);
+    const ir::Program* program = prefers_fresh(seed) ? nullptr : valid_program(input, parent_);
     return offer(program != nullptr ? mutator_.mutate(*program, seed) : mutator_.fresh(seed));
   }
 
   std::optional<std::string> cross_over(std::string_view input, std::string_view donor,
                                         uint64_t seed) override {
+    if (prefers_fresh(seed)) {
+      return offer(mutator_.fresh(seed));
+    }
     const ir::Program* program = valid_program(input, parent_);
     const ir::Program* other = valid_program(donor, donor_);
     if (program == nullptr || other == nullptr) {
@@ -54,6 +61,10 @@ public:
   }
 
 private:
+  [[nodiscard]] bool prefers_fresh(uint64_t seed) const {
+    return seed % 100 < kFirstFreshPercent * (kYouth - std::min(offers_, kYouth)) / kYouth;
+  }
+
   Verdict run_program(std::string_view text, Counters& counters) {
     std::optional<ir::Program> program;
     try {
@@ -153,6 +164,7 @@ private:
   }
 
   const std::string& offer(const ir::Program& program) {
+    ++offers_;
     offered_ = ir::print_program(program);
     return offered_;
   }
@@ -162,6 +174,7 @@ private:
   Mutator mutator_;
   verifier::Checker checker_;
   uint64_t runs_ = 0;
+  uint64_t offers_ = 0;
   FeatureCounts counted_features_;
   std::string offered_; ///< The mutator's last result.
   std::array<std::string, kRemembered> recent_;
