@@ -72,16 +72,25 @@ class Build:
         return home
 
     def _compile(self, target, file, sources):
-        ending = " -c " + str(ROOT / file)
-        lines = [line for line in self._commands[target] if line.replace('"', "").endswith(ending)]
-        # The commands of a libFuzzer binary have the file's sanitized twin, and no other.
-        words = shlex.split(lines[-1])
-        layer = re.search(r"CMakeFiles/([^/]+)\.dir", lines[-1])[1]
-        output = sources / f"{file}.{layer}.o"
+        for line in self._commands[target]:
+            if " -c " not in line:
+                continue
+            words = shlex.split(line)
+            source = Path(words[-1])
+            # A layer may insist on a unity build, even in this folder.
+            unity = source.read_text() if source.parent.name == "Unity" else ""
+            if source == ROOT / file or f'"{ROOT / file}"' in unity:
+                break
+        else:
+            raise SystemExit(f"{file} is no part of {target}")
+        output = sources / f"{file}.o"
         if not output.exists():
             words[words.index("-o") + 1] = words[words.index("-MT") + 1] = output
             words[words.index("-MF") + 1] = f"{output}.d"
             words[-1] = sources / file
+            if unity:
+                words[-1:] = ["-O0", sources / "unity.cpp"]
+                words[-1].write_text(unity.replace(str(ROOT / file), str(sources / file)))
             subprocess.run([*words, "-w"], cwd=self.folder, check=True)
         return output
 
