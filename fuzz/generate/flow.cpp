@@ -174,7 +174,9 @@ bool Flow::construct(uint32_t end) {
       if (++depth_ > kUsualDepth) {
         dice.note(Feature::deep_nest);
       }
-      kind.emit(*this, draw_end(end, deep ? 100 : kind.least));
+      // Both need room to get beyond a few levels, or beyond the bits of a word.
+      const bool large = deep || kind.feature == Feature::many_predecessors;
+      kind.emit(*this, draw_end(end, large ? 100 : kind.least));
       --depth_;
       return true;
     }
