@@ -86,6 +86,15 @@ TEST(Pipeline, TellsItsOutcomesApart) {
   }
 }
 
+TEST(Pipeline, RefusesMoreOperandsThanThereAreRegisters) {
+  const ir::Program program =
+      ir::parse_program("regproof 1\ntarget gfx9\nlimit vgprs=2\nbb0:\n%0:v1 = a\n%1:v1 = b\n"
+                        "%2:v1 = c\nuse %0, %1, %2\nexit\n");
+  const PipelineResult result = Pipeline().run(program);
+  EXPECT_EQ(result.status, PipelineResult::Status::does_not_fit);
+  EXPECT_EQ(result.outcome.instruction, 3);
+}
+
 TEST(PipelineHarness, CountsOnlyWholePrograms) {
   const auto harness = make_pipeline_harness({.replaying = true});
   Counters counters;
@@ -105,6 +114,20 @@ TEST(PipelineHarness, PassesWhatItsMutatorMakes) {
   walk(*make_pipeline_harness({.verify_every_stage = true}), counters, 300);
   EXPECT_GT(counters.programs(), 250);
   EXPECT_GT(counters.instructions(), 50 * counters.programs());
+}
+
+TEST(PipelineHarness, ReachesEveryFeatureAndEveryPathOfTheAllocator) {
+  const auto harness = make_pipeline_harness({});
+  Counters counters;
+  for (uint64_t seed = 0; seed < 2000; ++seed) {
+    const std::string input = harness->mutate("", seed).value();
+    const Verdict verdict = harness->run(input, counters);
+    ASSERT_FALSE(verdict.failure) << verdict.failure->message << '\n' << input;
+  }
+  for (const Counters::Entry& entry : counters.entries()) {
+    EXPECT_GT(entry.total, 0) << entry.group.data() << ": " << entry.name.data();
+  }
+  EXPECT_GE(counters.entries().size(), kFeatures.size() + alloc::Allocator().path_counts().size());
 }
 
 TEST(CopyCase, TextHoldsTheVerySameCopy) {
