@@ -1,3 +1,4 @@
+#include "alloc/ir/text.h"
 #include "fuzz/harness/built_in.h"
 #include "fuzz/harness/input_text.h"
 #include "fuzz/harness/pressure_check.h"
@@ -8,12 +9,16 @@ namespace {
 
 /// The naive computation keeps whole sets at every instruction, so it is spared larger programs.
 constexpr size_t kMaxInstructionsTimesValues = 6'000;
+/// For the same reason most inputs are fresh and small: dozens take the time of one usual program.
+constexpr uint32_t kLargestSmall = 25;
+constexpr uint64_t kEditPeriod = 50;
 
 /// An input is one program, as for the pipeline, whose mutations this harness borrows.
 class PressureHarness : public Harness {
 public:
   explicit PressureHarness(const HarnessSettings& settings)
-      : programs_(make_pipeline_harness(settings)) {}
+      : programs_(make_pipeline_harness(settings)), generator_(settings.policy),
+        machine_(settings.machine) {}
 
   Verdict run(std::string_view input, Counters& counters) override {
     const std::optional<ir::Program> program = try_parse_program(input);
@@ -40,16 +45,27 @@ public:
   }
 
   std::optional<std::string> mutate(std::string_view input, uint64_t seed) override {
-    return programs_->mutate(input, seed);
+    return seed % kEditPeriod == 0 ? programs_->mutate(input, seed / kEditPeriod)
+                                   : small_program(seed);
   }
 
   std::optional<std::string> cross_over(std::string_view input, std::string_view donor,
                                         uint64_t seed) override {
-    return programs_->cross_over(input, donor, seed);
+    return seed % kEditPeriod == 0 ? programs_->cross_over(input, donor, seed / kEditPeriod)
+                                   : small_program(seed);
   }
 
 private:
+  std::string small_program(uint64_t seed) {
+    const auto size =
+        static_cast<uint32_t>(kMinGeneratedSize + seed % (kLargestSmall + 1 - kMinGeneratedSize));
+    return ir::print_program(
+        generator_.generate({.seed = seed, .size = size, .machine = machine_}));
+  }
+
   std::unique_ptr<Harness> programs_;
+  Generator generator_;
+  Machine machine_;
   verifier::Checker checker_;
 };
 

@@ -25,10 +25,11 @@ def write_samples(build):
     """Generated programs, of which those without a mutant's trigger must still pass."""
     build.prepare("regproof")
     folder = build.folder / "mutants" / "samples"
-    folder.mkdir(parents=True, exist_ok=True)
-    for seed in range(SAMPLES):
-        subprocess.run([build.folder / "regproof", "gen", "--seed", str(seed), "-o",
-                        folder / f"{seed}.rp"], check=True, capture_output=True)
+    for harness, size in {"pipeline": [], "pressure": ["--size", "20"]}.items():
+        (folder / harness).mkdir(parents=True, exist_ok=True)
+        for seed in range(SAMPLES):
+            subprocess.run([build.folder / "regproof", "gen", "--seed", str(seed), *size, "-o",
+                            folder / harness / f"{seed}.rp"], check=True, capture_output=True)
     return folder
 
 
@@ -59,7 +60,7 @@ def try_fuzzing(build, mutant, samples, options):
 
     # The samples are programs, which the copy harness does not take.
     harness = "pipeline" if finding["harness"] == "copy" else finding["harness"]
-    result["passed"] = regproof(home, "replay", samples, "--harness", harness)["passed"]
+    result["passed"] = regproof(home, "replay", samples / harness, "--harness", harness)["passed"]
     if result["passed"] == 0:
         result["faults"].append("no program passes, so it has lost its trigger")
     for fuzzer in FUZZERS:
