@@ -120,7 +120,42 @@ bool emit_copy_back(Builder& builder) {
   return true;
 }
 
+/// Takes each piece from the same bytes of one of two vectors, or leaves it undefined. The result
+/// is then nearly one of them, which is what misleads a coalescer.
+bool emit_blend(Builder& builder) {
+  Dice& dice = builder.dice;
+  const ValueId first = find_movable(builder, 3);
+  if (!first) {
+    return false;
+  }
+  const Value type = builder.type(first);
+  const ValueId second = builder.find(builder.scope, [&](ValueId other) {
+    return other != first && builder.type(other).bank == type.bank &&
+           builder.type(other).size >= type.size && !builder.type(other).boolean &&
+           dwords_for(builder.type(other).size) <= builder.room(type.bank);
+  });
+  const unsigned grain = draw_grain(builder, type.bank);
+  if (!second || grain >= type.size) {
+    return false;
+  }
+  builder.sketch.reset(Opcode::create);
+  for (unsigned at = 0; at < type.size; at += builder.sketch.operands.back().size()) {
+    Operand piece = builder.whole(dice.percent(50) ? first : second);
+    piece.bytes = {at, draw_piece(builder, grain, type.size - at)};
+    const bool hole = dice.allows(Feature::undefined) && dice.percent(30);
+    dice.note(hole ? Feature::undefined : Feature::byte_range);
+    builder.sketch.operands.push_back(hole ? undef_operand(type.bank, piece.size()) : piece);
+  }
+  builder.maybe_retire(first);
+  builder.add_result(type);
+  builder.emit_and_keep();
+  return true;
+}
+
 bool emit_create(Builder& builder) {
+  if (builder.dice.allows(Feature::byte_range) && builder.dice.percent(30) && emit_blend(builder)) {
+    return true;
+  }
   const Bank bank = builder.random_bank();
   const unsigned most = std::min(builder.room(bank) * kDwordBytes, kMaxValueBytes);
   const unsigned parts = builder.dice.allows(Feature::wide_tuple) && builder.dice.percent(20)

@@ -166,7 +166,11 @@ bool Flow::construct(uint32_t end) {
   if (depth_ >= (deep ? kMaxDepth : kUsualDepth) || builder_.draft.blocks.size() > kMostBlocks) {
     return false;
   }
-  for (size_t tried = 0, first = dice.below(kKinds.size()); tried < kKinds.size(); ++tried) {
+  // A deep nest is mostly of uniform loops, whose depth goes into weights and distances.
+  constexpr size_t kUniformLoop = 2;
+  static_assert(kKinds[kUniformLoop].feature == Feature::uniform_loop);
+  const size_t first = deep && dice.percent(60) ? kUniformLoop : dice.below(kKinds.size());
+  for (size_t tried = 0; tried < kKinds.size(); ++tried) {
     const Kind& kind = kKinds[(first + tried) % kKinds.size()];
     if (builder_.size() + kind.least <= end &&
         (deep ? dice.allows(kind.feature) : dice.wants(kind.feature))) {

@@ -164,7 +164,7 @@ void emit_opaque(Builder& builder) {
   begin(builder, call ? "call" : (pure ? dice.pick(kPureNames) : dice.pick(kNames)));
   builder.sketch.head.pure = pure;
 
-  unsigned operands = pure ? dice.below(3) : dice.between(1, 3);
+  unsigned operands = pure ? dice.below(3) : dice.between(1, dice.percent(25) ? 5 : 3);
   unsigned results = dice.pick(std::array{1U, 1U, 1U, 1U, 1U, 2U, 2U, 3U});
   if (call || dice.uses(Feature::many_operands)) {
     operands = dice.between(3, call ? 10 : 40);
