@@ -1,20 +1,22 @@
 #include "fuzz/harness/failure.h"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace regproof::fuzz {
 
+/// Who reads a wrong byte, who wrote it last, what it holds and whether the right one survives
+/// elsewhere are chance. One fault shows in dozens of such ways, which make one signature here.
 Failure to_failure(const verifier::Finding& finding) {
-  using verifier::Rule;
-  const std::string rule(name_of(finding.rule));
-  if (finding.rule != Rule::flow && finding.rule != Rule::interference &&
-      finding.rule != Rule::copy) {
-    return {rule, finding.signature, finding.message};
-  }
-  // Who reads a wrong byte, who wrote it last and what it holds are chance: one fault shows in
-  // dozens of such ways.
-  const bool is_wrong_byte = finding.kind == "wrong-constant" || finding.kind == "unwritten" ||
-                             finding.kind == "undefined";
+  using enum verifier::Rule;
+  constexpr auto kWrongBytes =
+      std::to_array<std::string_view>({"wrong-constant", "unwritten", "undefined", "wrong-mask",
+                                       "overwritten", "garbled", "wrong-result", "clobber"});
+  const bool is_wrong_byte = (finding.rule == flow || finding.rule == copy) &&
+                             std::ranges::count(kWrongBytes, finding.kind) != 0;
+  const bool is_clobbered = finding.rule == flow && finding.kind == "clobbered";
+  const std::string rule(name_of(is_clobbered ? interference : finding.rule));
   return {rule, rule + '/' + (is_wrong_byte ? "wrong-value" : finding.kind), finding.message};
 }
 
