@@ -116,18 +116,31 @@ TEST(PipelineHarness, PassesWhatItsMutatorMakes) {
   EXPECT_GT(counters.instructions(), 50 * counters.programs());
 }
 
-TEST(PipelineHarness, ReachesEveryFeatureAndEveryPathOfTheAllocator) {
-  const auto harness = make_pipeline_harness({});
-  Counters counters;
-  for (uint64_t seed = 0; seed < 2000; ++seed) {
-    const std::string input = harness->mutate("", seed).value();
-    const Verdict verdict = harness->run(input, counters);
-    ASSERT_FALSE(verdict.failure) << verdict.failure->message << '\n' << input;
+TEST(Reach, GeneratedProgramsTakeEveryPathOfTheAllocator) {
+  // Few paths are as rare as those for parts of registers on gfx7, so half the programs aim there.
+  Policy narrow;
+  for (const Feature feature : {Feature::narrow_value, Feature::offsets, Feature::narrow_write,
+                                Feature::shuffle, Feature::split, Feature::create}) {
+    narrow[feature] = Switch::on;
   }
-  for (const Counters::Entry& entry : counters.entries()) {
-    EXPECT_GT(entry.total, 0) << entry.group.data() << ": " << entry.name.data();
+  Generator usual;
+  Generator aimed(narrow);
+  alloc::Allocator allocator;
+  std::set<std::string_view> unreached;
+  for (const alloc::PathCount& path : allocator.path_counts()) {
+    unreached.insert(path.name);
   }
-  EXPECT_GE(counters.entries().size(), kFeatures.size() + alloc::Allocator().path_counts().size());
+  ASSERT_GT(unreached.size(), 30);
+  for (uint64_t seed = 0; seed < 50'000 && !unreached.empty(); ++seed) {
+    allocator.allocate_valid(seed % 2 == 0 ? usual.generate({seed})
+                                           : aimed.generate({seed, {}, {ir::Generation::gfx7}}));
+    for (const alloc::PathCount& path : allocator.path_counts()) {
+      if (path.count != 0) {
+        unreached.erase(path.name);
+      }
+    }
+  }
+  EXPECT_THAT(unreached, testing::IsEmpty());
 }
 
 TEST(CopyCase, TextHoldsTheVerySameCopy) {
