@@ -229,6 +229,10 @@ void Flow::loop(uint32_t end, bool divergent) {
   Loop loop{new_meeting(), new_meeting()};
   loop.divergent = divergent && dice.allows(Feature::divergent_break);
   loop.may_repeat = !dice.uses(Feature::single_trip_loop);
+  // Phis of one input reach the later passes only if the rewriter does not fold them.
+  if (!loop.may_repeat && dice.percent(60)) {
+    builder_.draft.pool.header.options.set(Option::no_erase_identical);
+  }
   loop.may_wait = loop.divergent && loop.may_repeat && dice.allows(Feature::divergent_continue);
   loop.may_be_empty = !whole_wave_ || builder_.divergent_depth > 0;
   const size_t outer_masks = masks_.size();
