@@ -6,7 +6,7 @@
 #include "verifier/check/report.h"
 #include "verifier/fit/terms.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace regproof::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "alloc/ir/cursor.h"
 #include "fuzz/cli/command.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace regproof::cli {
 

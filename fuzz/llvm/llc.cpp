@@ -5,7 +5,7 @@
 #include "verifier/mir/names.h"
 #include "verifier/mir/text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 

@@ -3,7 +3,7 @@
 #include "fuzz/llvm/edits.h"
 #include "verifier/mir/meaning.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

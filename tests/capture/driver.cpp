@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+// Vulkan's structures are zeroed and then filled in.
+// NOLINTBEGIN(bugprone-invalid-enum-default-initialization)
 namespace regproof::capture {
 namespace {
 
@@ -242,3 +244,4 @@ void compile(const Options& options, const Shader& shader, uint32_t repeat) {
 }
 
 } // namespace regproof::capture
+// NOLINTEND(bugprone-invalid-enum-default-initialization)

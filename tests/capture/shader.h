@@ -12,6 +12,7 @@ namespace regproof::capture {
 struct Shader {
   std::vector<uint32_t> code;
   std::string entry;
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): 0 until an entry point is read.
   VkShaderStageFlagBits stage{};
   std::map<uint32_t, std::map<uint32_t, VkDescriptorSetLayoutBinding>> sets;
   std::map<uint32_t, VkFormat> inputs, outputs; // by location
