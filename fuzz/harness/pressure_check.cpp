@@ -1,7 +1,7 @@
 #include "fuzz/harness/pressure_check.h"
 
 #include "alloc/pressure/needs.h"
-#include "alloc/pressure/tracker.h"
+#include "alloc/pressure/pressure_profile.h"
 #include "fuzz/generate/dice.h"
 #include "verifier/fit/pressure_rule.h"
 #include "verifier/fit/terms.h"
@@ -61,10 +61,22 @@ public:
         discover(from, dice_.between(from + 1, end), upward);
       }
     }
+    check_profile();
     return rule_.findings();
   }
 
 private:
+  void check_profile() {
+    const std::vector<alloc::PressurePoint> points = alloc::pressure_profile(program_, liveness_);
+    for (uint32_t at = 0; at < points.size(); ++at) {
+      const Naive::Set& before = naive_.before(at);
+      const Naive::Set& after = naive_.after(at);
+      rule_.expect("profile", at, as_count(points[at].before), naive_.count(before));
+      rule_.expect("profile", at, as_count(points[at].at), naive_.during(at, before, after));
+      rule_.expect("profile", at, as_count(points[at].after), naive_.count(after));
+    }
+  }
+
   [[nodiscard]] Naive::Set as_set(const std::vector<alloc::ValueLanes>& list) const {
     Naive::Set set;
     for (const alloc::ValueLanes& lanes : list) {
