@@ -133,14 +133,15 @@ def run_each(build, mutants, options):
 
 
 def run_together(build, mutants, options):
-    """A group is a mutant's own if its reproducer fails with that mutant alone, and with no other."""
+    """A group is a mutant's own if that mutant alone, and no other, gives its reproducer its signature."""
     alone = {mutant.name: build.make(mutant.name, [mutant], FUZZERS) for mutant in mutants}
     home = build.make("together", mutants, FUZZERS)
     findings, seconds = fuzz(home, options.seed, options.time or 300, until_finding=False)
     with_own_group = set()
-    print("| Group | Hits | Its reproducer fails with |\n|---|--:|---|")
+    print("| Group | Hits | Caused by |\n|---|--:|---|")
     for finding in findings:
-        causes = [name for name, folder in alone.items() if signature_of(folder, finding["file"])]
+        causes = [name for name, folder in alone.items()
+                  if signature_of(folder, finding["file"]) == finding["signature"]]
         with_own_group.update(causes if len(causes) == 1 else [])
         print(f"| `{finding['signature']}` | {finding['hits']} | "
               f"{', '.join(causes) or 'several together'} |", flush=True)
