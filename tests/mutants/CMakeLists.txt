@@ -1,0 +1,1 @@
+add_test(NAME mutants.patches_apply COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/apply.sh)
