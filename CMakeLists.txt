@@ -32,6 +32,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conver
 # In a unity build g++ takes each source for a header, and warns of its anonymous namespace.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
+# Nearly every loop here runs one to three times, which unrolling and vectorising only slow down.
+add_compile_options(-fno-unroll-loops -fno-tree-vectorize)
+
 find_package(fmt REQUIRED)
 
 if(NOT REGPROOF_FUZZING_ENGINE)
@@ -73,7 +76,9 @@ function(regproof_layer name)
   set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF LINKER_LANGUAGE CXX)
   target_include_directories(${twin} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${twin} PUBLIC ${layer_LAYERS} ${layer_LIBRARIES})
-  target_compile_options(${twin} PUBLIC -O2 -fno-unroll-loops -fno-tree-vectorize -gline-tables-only -fno-omit-frame-pointer ${REGPROOF_SANITIZERS})
+  target_compile_options(${twin} PUBLIC -O2 -gline-tables-only -fno-omit-frame-pointer ${REGPROOF_SANITIZERS})
+  # Vectors are reused from one program to the next, so ASan sees few of the reads past their ends.
+  target_compile_definitions(${twin} PUBLIC _GLIBCXX_ASSERTIONS)
   target_link_options(${twin} PUBLIC ${REGPROOF_SANITIZERS})
   if(layer_READER)
     target_compile_options(${twin} PRIVATE -fsanitize=fuzzer-no-link)
