@@ -130,6 +130,15 @@ void Editor::hand_over_phis(BlockId block, BlockId heir) {
   }
 }
 
+bool Editor::skip_to(BlockId block, BlockId later) {
+  if (!program_->is_logical(block) || !program_->is_logical(later)) {
+    return false;
+  }
+  draft_[block].linear = draft_[block].logical = {{later, {}}};
+  set_terminator(block, Opcode::jump);
+  return true;
+}
+
 bool Editor::absorb_successor(BlockId block) {
   const Program& program = *program_;
   Draft::Block& first = draft_[block];

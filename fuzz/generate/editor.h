@@ -47,6 +47,8 @@ public:
   /// Erases all mask code, and lets the lanes follow the wave.
   bool make_uniform();
   bool exit_at(ir::BlockId block);
+  /// Makes a block jump straight to a later one, which cuts off what lay between.
+  bool skip_to(ir::BlockId block, ir::BlockId later);
   /// Joins a block with its one successor, which has no other predecessor.
   bool absorb_successor(ir::BlockId block);
   /// Leads the edges into a block to its one successor, and drops its code.

@@ -137,6 +137,16 @@ void reduce_flow(Search& search) {
     part *= search.attempt([&] { return editor.exit_at(last); }) ? 1U : 2U;
   }
   search.attempt([&] { return editor.make_uniform(); });
+  constexpr size_t kShortestSkip = 8;
+  for (size_t length = search.best().blocks.size() / 2; length >= kShortestSkip; length /= 2) {
+    for (size_t end = search.best().blocks.size(); end > length; end -= length) {
+      search.attempt([&] {
+        return end <= search.best().blocks.size() &&
+               editor.skip_to(BlockId(static_cast<uint32_t>(end - length - 1)),
+                              BlockId(static_cast<uint32_t>(end - 1)));
+      });
+    }
+  }
   backwards(search, &Program::blocks, [&](uint32_t index) {
     const BlockId block(index);
     const auto either_way = [&](bool (Editor::*decide)(BlockId, unsigned)) {

@@ -168,9 +168,15 @@ TEST(Reduce, StopsAtItsBudget) {
 TEST(Reduce, NeedsFewCallsForALargeProgram) {
   Policy policy;
   policy[Feature::tie] = policy[Feature::divergent_if] = Switch::on;
-  const Reduction reduction = reduce(Generator(policy).generate({2, 5000}), has_surviving_tie);
-  EXPECT_LE(reduction.program.instructions.size(), 12U);
-  EXPECT_LT(reduction.calls, 1000U);
+  // The count depends on where the last tie happens to lie, so one program says little.
+  std::vector<uint64_t> calls;
+  for (uint64_t seed = 1; seed <= 5; ++seed) {
+    const Reduction reduction = reduce(Generator(policy).generate({seed, 5000}), has_surviving_tie);
+    EXPECT_LE(reduction.program.instructions.size(), 12U);
+    calls.push_back(reduction.calls);
+  }
+  std::ranges::sort(calls);
+  EXPECT_LT(calls[2], 1000U) << ::testing::PrintToString(calls);
 }
 
 } // namespace
