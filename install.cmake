@@ -92,7 +92,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 include(${CMAKE_CURRENT_LIST_DIR}/regproof-targets.cmake)
 ]])
-write_basic_package_version_file(${config}-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${config}-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${config}.cmake ${config}-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/regproof)
 install(EXPORT regproof NAMESPACE regproof:: FILE regproof-targets.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/regproof)

@@ -109,9 +109,9 @@ def compare_moves(options, dumps):
         no_worse += runs["our-moves"][0]["avoidable"] <= runs["aco-moves"][0]["avoidable"]
     row(f"Avoidable moved dwords on {len(dumps)} dumps", ours["avoidable"], aco["avoidable"], "ACO")
     row("Dumps with no more of them than ACO has", no_worse, len(dumps), "all")
-    row("The same plus constants and other moves", ours["all"], aco["all"], "ACO")
+    row("The same plus constants and other copies", ours["all"], aco["all"], "ACO")
     row("Dwords spilled during allocation", ours["spills"], aco["spills"], "ACO")
-    row("Compare results in vcc", ours["vcc"], aco["vcc"], "ACO")
+    row("Results that prefer vcc and get it", ours["vcc"], aco["vcc"], "ACO")
     row("Results on their accumulator", ours["accumulator"], aco["accumulator"], "ACO")
 
 
@@ -146,19 +146,20 @@ def measure_scaling(options, work):
     print("\n| Shape | " + " | ".join(f"{size:,}" for size in SIZES) + " | Worst step | MiB at the last |")
     print("|---" * (len(SIZES) + 3) + "|")
     curves = {}
-    program = work / "shape.rp"
-    for name in SHAPES:
-        points = curves[name] = []
+    peak_file = work / "peak"
+    for name, shape in SHAPES.items():
         for size in SIZES:
-            # In a process of its own: a child's peak memory starts from that of its parent.
-            with program.open("w") as text:
-                subprocess.run([sys.executable, ROOT / "tests/bench/shapes.py", name, str(size)],
-                               stdout=text, check=True)
-            runs = [measured(options.build / "regproof", "alloc", "--json", program)
-                    for _ in range(2 if size == SIZES[-1] else RUNS)]
-            count = runs[0][0]["instructions"]
-            peak = runs[0][1].ru_maxrss * 1024
-            points.append((min(use.ru_utime + use.ru_stime for _, use in runs) * 1e9 / count, peak / count))
+            (work / f"{size}.rp").write_text(shape(size))
+        best = {}
+        # The sizes take turns, so that a slow spell of the machine meets them all.
+        for _, size in itertools.product(range(3), SIZES):
+            # A child's peak memory starts from its parent's, so a small process stands between.
+            report, use = measured("/usr/bin/time", "-f", "%M", "-o", peak_file,
+                                   options.build / "regproof", "alloc", "--json", work / f"{size}.rp")
+            peak = 1024 * int(peak_file.read_text())
+            point = ((use.ru_utime + use.ru_stime) * 1e9 / report["instructions"], peak / report["instructions"])
+            best[size] = min(point, best.get(size, point))
+        points = curves[name] = [best[size] for size in SIZES]
         step = max(new / old for before, after in itertools.pairwise(points) for old, new in zip(before, after))
         cells = " | ".join(f"{time:,.0f} ns, {memory:,.0f} B" for time, memory in points)
         print(f"| {name} | {cells} | {step:.2f} | {peak >> 20:,} |", flush=True)
