@@ -93,6 +93,7 @@ endfunction()
 # Each folder with a CMakeLists.txt is one layer.
 foreach(top IN ITEMS alloc verifier fuzz)
   file(GLOB_RECURSE layers CONFIGURE_DEPENDS ${top}/CMakeLists.txt)
+  list(FILTER layers EXCLUDE REGEX "/adapter/CMakeLists.txt$") # It is built against a user's tree.
   foreach(layer IN LISTS layers)
     cmake_path(GET layer PARENT_PATH folder)
     add_subdirectory(${folder})

@@ -78,7 +78,10 @@ Worker::Worker(const SubjectRow& subject, const HarnessSettings& settings, const
   static_assert(kSocketDescriptor == 3 && kBoardDescriptor == 4);
   child_.emplace(
       std::vector{-1, far_output.get(), far_output.get(), far_socket.get(), shared.get()}, [&] {
-        if (!subject.binary.empty()) {
+        if (!subject.binary.empty() && !(settings.replaying && subject.binary_only_guides)) {
+          for (const auto& [name, value] : subject.environment) {
+            setenv(name, value.c_str(), 1);
+          }
           return run_binary(subject.binary, settings.limits, flags);
         }
         if (settings.replaying) {

@@ -20,12 +20,20 @@ struct FuzzOptions {
   fuzz::InputLimits limits;
   fuzz::Seconds reduce_time{-1}; ///< Negative for each subject's own.
   bool verify_every_stage = false;
+  bool unguided = false;
 };
 
 fuzz::PlannedSubject plan_subject(const fuzz::SubjectName& name, const FuzzOptions& options) {
   fuzz::SubjectRow row = name.option->find(name.argument, options.limits);
   if (options.reduce_time >= fuzz::Seconds::zero()) {
     row.reduce_time = options.reduce_time;
+  }
+  if (options.unguided && !row.binary.empty()) {
+    if (!row.binary_only_guides) {
+      throw fuzz::UserError(fmt::format("the harness {} runs only under libFuzzer", row.name));
+    }
+    row.binary.clear();
+    row.batch_size = 1;
   }
   fuzz::HarnessSettings settings =
       generator_settings(row.format(), options.machine, options.features, row.switches);
@@ -57,8 +65,9 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   return plan;
 }
 
-void add_cpu_times(const std::string& program, Results& results) {
-  const auto [outside, total] = fuzz::cpu_times();
+void add_cpu_times(const std::string& program, fuzz::RunRecord run, Results& results) {
+  auto [outside, total] = fuzz::cpu_times();
+  outside += std::chrono::microseconds(run.reach["microseconds"][program].total);
   results["cpu_seconds"] = {{program, outside.count()}, {"regproof", (total - outside).count()}};
   results.print(fmt::format("{:.1f} seconds of CPU time, {:.1f}% of it in {}\n", total.count(),
                             100 * outside / total, program));
@@ -86,7 +95,7 @@ Exit run_fuzz(const FuzzOptions& options, Results& results) {
   results["reach"] = run["reach"];
   results.print(fuzz::describe_run(result.run));
   if (const std::string& program = plan.subjects.front().row.timed_as; !program.empty()) {
-    add_cpu_times(program, results);
+    add_cpu_times(program, result.run, results);
   }
   results.print("\n");
   const size_t open = add_campaign_findings(result.findings, results);
@@ -152,6 +161,7 @@ void add_fuzz_command(Commands& commands) {
       ->default_str("");
   app.add_flag("--verify-every-stage", options.verify_every_stage,
                "Also verify the stages before assignment");
+  app.add_flag("--unguided", options.unguided, "Only generate cases, without libFuzzer's guidance");
 }
 
 } // namespace regproof::cli

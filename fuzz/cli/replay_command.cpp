@@ -49,6 +49,8 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
           entry["harness"] = replayed.replayer.subject().name;
           entry["file"] = file;
           ++failed;
+        } else if (!replayed.verdict.unjudged.empty()) {
+          results.add_unjudged(file, {}, replayed.verdict.unjudged);
         } else {
           ++(replayed.verdict.refused ? refused : passed);
         }
@@ -58,12 +60,13 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
       }
     }
   }
-  results["files"] = passed + refused + failed + unread;
+  results["files"] = passed + refused + failed + unread + results.unjudged();
   results["passed"] = passed;
   results["refused"] = refused;
   results.print(
-      fmt::format("{} passed, {} failed{}{}\n", passed, failed,
+      fmt::format("{} passed, {} failed{}{}{}\n", passed, failed,
                   refused == 0 ? "" : fmt::format(", {} refused by the allocator", refused),
+                  results.unjudged() == 0 ? "" : fmt::format(", {} not judged", results.unjudged()),
                   unread == 0 ? "" : fmt::format(", {} not replayed", unread)));
   if (unread != 0) {
     return Exit::bad_input;
@@ -71,7 +74,7 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
   if (failed != 0) {
     return Exit::finding;
   }
-  return passed == 0 && refused != 0 ? Exit::undecided : Exit::holds;
+  return results.unjudged() != 0 || (passed == 0 && refused != 0) ? Exit::undecided : Exit::holds;
 }
 
 } // namespace
@@ -79,7 +82,7 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
 void add_replay_command(Commands& commands) {
   auto [app, options] = commands.add("replay", "Run saved inputs again", run_replay);
   app.add_option("PATH", options.paths,
-                 ".rp or .mir files, ACO dumps, libFuzzer artifacts or folders")
+                 ".rp, .mir or .aco files, ACO dumps, libFuzzer artifacts or folders")
       ->required();
   add_subject_options(app, options.choice.subjects, false);
   add_machine_options(app, options.choice.machine);

@@ -43,20 +43,24 @@ struct SubjectRow {
   std::string title; ///< In messages, if not the name.
   /// The first gives the cases. Reduction takes the first that reads one.
   std::vector<const FormatRow*> formats;
-  std::function<SubjectFactory> make; ///< Used where there is no `binary`.
+  std::function<SubjectFactory> make; ///< Used where `binary` is not.
   unsigned share = 1;                 ///< Of a campaign's time, against the other subjects.
   Seconds reduce_time{20};            ///< For each finding, unless the user says otherwise.
   Switches switches{};                ///< Its own wishes, which the user's outrank.
 
   /// The source of cases: the generator, in batches of this size, or libFuzzer if it is 0.
   uint32_t batch_size = 0;
-  std::string binary;     ///< Under libFuzzer and the sanitizers; empty if there is none.
-  std::string seeds;      ///< A folder; empty if there is none.
-  std::string dictionary; ///< Likewise a file.
+  std::string binary; ///< Under libFuzzer and the sanitizers; empty if there is none.
+  std::vector<std::pair<const char*, std::string>> environment; ///< For that binary.
+  bool binary_only_guides = false; ///< It has no sanitizer, so a replay does without it.
+  std::string seeds;               ///< A folder; empty if there is none.
+  std::string dictionary;          ///< Likewise a file.
 
   /// Whether the allocator is another program, which the subject holds to the limits itself.
   bool runs_programs = false;
-  std::string timed_as; ///< If not empty, results give the CPU time of that program by this name.
+  /// If not empty, results give the allocator's CPU time by this name: that of those programs, and
+  /// the counter of that name in the group `microseconds`.
+  std::string timed_as;
 
   [[nodiscard]] const FormatRow& format() const { return *formats.front(); }
 };

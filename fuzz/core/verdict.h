@@ -30,6 +30,8 @@ struct Verdict {
   std::string reproducer;
   /// The allocator has declined the case, which is neither a fault nor a pass.
   bool refused = false;
+  /// If not empty, why the case, or a part of it, was not judged. Then no failure is no pass.
+  std::string unjudged;
   Evidence evidence;
   /// Set for a failure whose signature goes on with the features that reduction cannot remove:
   /// those that this case has, joined by `+`.

@@ -3,7 +3,7 @@
 #include "alloc/ir/program.h"
 #include "fuzz/core/machine.h"
 #include "fuzz/core/user_error.h"
-#include "verifier/aco/dump.h"
+#include "verifier/aco/stages.h"
 
 #include <functional>
 #include <string>
@@ -24,6 +24,18 @@ struct LoadedProgram {
 /// from 1; without it the first is read, with a warning if there are more.
 LoadedProgram parse_file(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> shader = {});
+
+struct LoweredCopy {
+  std::string code;     ///< In ACO's syntax.
+  std::string obstacle; ///< Why there is none, if so.
+};
+
+/// Lowers the copies of a dump, as some version of ACO does.
+struct CopyLowerer {
+  std::string title;
+  verifier::aco::PhiCopies phi_copies;
+  std::function<LoweredCopy(const ir::Target&, const verifier::aco::CopySite&)> lower;
+};
 
 struct DumpObserver {
   std::function<void(const verifier::aco::CheckedShader&)> judged;

@@ -2,6 +2,7 @@
 
 #include "alloc/ir/text.h"
 #include "fuzz/core/case_text.h"
+#include "fuzz/formats/aco/generate.h"
 #include "fuzz/formats/copy/copy_case.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/formats/mir/case.h"
@@ -31,6 +32,15 @@ std::string import_mir(const std::string& path, std::string_view text, const Mac
   return std::string(text);
 }
 
+std::string import_aco(const std::string& path, std::string_view text, const Machine& machine) {
+  mesa::ShaderCase shader = reading(path, [&] { return mesa::parse_case(text); });
+  if (machine.applied_to(shader.target).wave_size != shader.target.wave_size) {
+    throw UserError(path, "a case keeps its wave size, on which its opcodes depend");
+  }
+  mesa::apply_machine(shader, machine);
+  return mesa::print_case(shader);
+}
+
 } // namespace
 
 const FormatRow& rp_format() {
@@ -49,14 +59,20 @@ const FormatRow& mir_format() {
   return row;
 }
 
+const FormatRow& aco_format() {
+  static const FormatRow row{"aco",           "a case for ACO", ".aco", names_in(mesa::kTraits),
+                             make_aco_format, import_aco};
+  return row;
+}
+
 std::vector<const FormatRow*> generated_formats() {
-  return {&rp_format(), &mir_format()};
+  return {&rp_format(), &mir_format(), &aco_format()};
 }
 
 bool is_case_file(const std::string& path) {
   const std::string extension = extension_of(path);
   return std::ranges::count(generated_formats(), extension, &FormatRow::extension) != 0 ||
-         extension == ".aco" || is_libfuzzer_file(path);
+         is_libfuzzer_file(path);
 }
 
 } // namespace regproof::fuzz

@@ -56,5 +56,17 @@ regproof_harness(parsers entry/parsers.cpp LAYERS builtin GUIDED_BY ir)
 regproof_harness(corrupt entry/corrupt.cpp LAYERS corrupt rp_format)
 regproof_harness(prove entry/prove.cpp LAYERS proving NOT_STANDALONE)
 
+# Its coverage comes from the build of ACO that it loads. Our own code is not under test there, so it
+# has no sanitizer.
+if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
+  file(CONFIGURE OUTPUT mesa-name.cpp CONTENT
+       "namespace regproof::fuzz {\nextern const char* const kHarnessName = \"mesa\";\n}\n")
+  add_executable(regproof-mesa-fuzzer entry/mesa.cpp libfuzzer/driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/mesa-name.cpp)
+  target_link_libraries(regproof-mesa-fuzzer PRIVATE regproof_mesa regproof_harness)
+  target_link_options(regproof-mesa-fuzzer PRIVATE -fsanitize=fuzzer LINKER:--export-dynamic-symbol=__sanitizer_cov_*)
+  add_dependencies(fuzzers regproof-mesa-fuzzer)
+  set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES regproof-mesa-fuzzer)
+endif()
+
 # regproof looks for seeds and dictionaries beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/corpus/seeds ${PROJECT_BINARY_DIR}/seeds SYMBOLIC)

@@ -72,12 +72,13 @@ Message sift_request(const KeptFailure& goal, std::span<const Candidate> candida
 bool send_verdict(const Verdict& verdict) {
   const Failure failure = verdict.failure.value_or(Failure{});
   const Evidence& evidence = verdict.evidence;
-  return send_message(
-      kSocketDescriptor,
-      {as_field(verdict.accepted), failure.rule, failure.signature, failure.message,
-       verdict.reproducer, as_field(verdict.refused), evidence.heading, evidence.program,
-       evidence.input, evidence.instruction ? std::to_string(*evidence.instruction) : "",
-       std::to_string(std::bit_cast<uint32_t>(evidence.at)), verdict.features.value_or("")});
+  return send_message(kSocketDescriptor,
+                      {as_field(verdict.accepted), failure.rule, failure.signature, failure.message,
+                       verdict.reproducer, as_field(verdict.refused), verdict.unjudged,
+                       evidence.heading, evidence.program, evidence.input,
+                       evidence.instruction ? std::to_string(*evidence.instruction) : "",
+                       std::to_string(std::bit_cast<uint32_t>(evidence.at)),
+                       verdict.features.value_or("")});
 }
 
 Verdict as_verdict(Message message) {
@@ -91,6 +92,7 @@ Verdict as_verdict(Message message) {
                   .failure = Failure{next(), next(), next()},
                   .reproducer = next(),
                   .refused = !next().empty(),
+                  .unjudged = next(),
                   .evidence = {next(), next(), next(), next_number(),
                                std::bit_cast<ir::Location>(next_number().value_or(0))},
                   .features = next()};

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 
 namespace regproof::fuzz {
 namespace {
@@ -56,6 +57,10 @@ std::string read_file(const std::string& path) {
 
 std::string read_text(const std::string& path) {
   return as_text(path, read_file(path));
+}
+
+std::string program_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
 Descriptor memory_file(std::string_view contents) {

@@ -16,6 +16,9 @@ std::string read_file(const std::string& path);
 /// Likewise, and then `as_text`.
 std::string read_text(const std::string& path);
 
+/// Where the file of this program lies, beside its harnesses and their data.
+std::string program_folder();
+
 /// A file in memory: unlike a pipe it never fills, and unlike a temporary file it is never left.
 Descriptor memory_file(std::string_view contents = {});
 std::string contents_of(const Descriptor& memory);

@@ -3,10 +3,13 @@
 #include "fuzz/core/case_text.h"
 #include "fuzz/core/user_error.h"
 #include "fuzz/formats/table.h"
+#include "fuzz/os/files.h"
 #include "fuzz/subjects/builtin/subjects.h"
 #include "fuzz/subjects/command/answer.h"
 #include "fuzz/subjects/command/subject.h"
 #include "fuzz/subjects/llvm/subject.h"
+#include "fuzz/subjects/mesa/dump_lowering.h"
+#include "fuzz/subjects/mesa/subject.h"
 
 #include <fmt/ranges.h>
 
@@ -40,16 +43,12 @@ std::string if_present(const fs::path& path) {
   return fs::exists(path, ignored) ? path.string() : std::string();
 }
 
-fs::path home_folder() {
-  return fs::read_symlink("/proc/self/exe").parent_path();
-}
-
 /// The built-in subjects, then the other binaries beside this program.
 std::vector<std::string> harness_names() {
   std::vector<std::string> names(kBuiltInSubjects.size());
   std::ranges::transform(kBuiltInSubjects, names.begin(), &BuiltInSubject::name);
   std::set<std::string> others;
-  for (const fs::directory_entry& entry : fs::directory_iterator(home_folder())) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(program_folder())) {
     const std::string file = entry.path().filename();
     if (file.starts_with(kBinaryPrefix) && is_plain_name(file) &&
         std::ranges::count(names, file.substr(kBinaryPrefix.size())) == 0) {
@@ -62,7 +61,7 @@ std::vector<std::string> harness_names() {
 
 /// Takes the path of a harness binary, or NAME for `regproof-fuzz-NAME` beside this program.
 SubjectRow find_harness(const std::string& name_or_path, const InputLimits& /*limits*/) {
-  const fs::path home = home_folder();
+  const fs::path home = program_folder();
   const bool is_path = name_or_path.find('/') != std::string::npos;
   SubjectRow row{.name = fs::path(name_or_path).filename(),
                  .formats = {&rp_format(), &copy_format()},
@@ -121,8 +120,19 @@ constexpr auto kSubjectOptions = std::to_array<SubjectOption>({
      .description = "Test LLVM's AMDGPU back end, through this llc",
      .find = find_llc_subject,
      .try_out = try_out_llc,
-     .own_extension = ".mir",
+     .owns = [](const std::string& path, std::string_view) { return extension_of(path) == ".mir"; },
      .argument_in = llc_of_file},
+    {.flag = "--mesa",
+     .value_name = "DIR",
+     .description = "Test the ACO of this source tree of Mesa",
+     .find = find_mesa_subject,
+     .try_out = try_out_mesa,
+     .owns = is_case_for_mesa,
+     .argument_in = [](const std::string& path, std::string_view) -> std::string {
+       throw UserError(path, "this is a case for Mesa's ACO: give --mesa and a source tree");
+     },
+     .saved_as = kMesaSubjectName,
+     .make_lowerer = make_mesa_lowerer},
 });
 
 std::vector<SubjectName> first_harnesses(size_t count) {
@@ -149,12 +159,12 @@ std::vector<SubjectName> subjects_for_file(const std::string& path, std::string_
   const std::string extension = extension_of(path);
   const SubjectOption* choice = chosen.empty() ? nullptr : chosen[0].option;
   for (const SubjectOption& option : kSubjectOptions) {
-    if (&option != choice && !extension.empty() && extension == option.own_extension) {
-      return {{&option, option.argument_in(path, text)}};
+    if (option.owns != nullptr && option.owns(path, text)) {
+      return {&option == choice ? chosen[0] : SubjectName{&option, option.argument_in(path, text)}};
     }
   }
   if (choice != nullptr &&
-      (choice->own_extension.empty() || (extension != ".rp" && extension != ".aco"))) {
+      (choice->owns == nullptr || (extension != ".rp" && extension != ".aco"))) {
     return {chosen[0]};
   }
   if (const std::string_view tag = split_tag(text).harness; !tag.empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/core/subject.h"
+#include "fuzz/formats/load.h"
 
 // Every subject, and how users name it. A new subject is one more row of `subject_options`.
 namespace regproof::fuzz {
@@ -15,12 +16,15 @@ struct SubjectOption {
   bool takes_several = false; ///< In a campaign.
   /// Throws `UserError` if a campaign against it would be worthless.
   void (*try_out)(const SubjectRow& row, const HarnessSettings& settings) = nullptr;
-  /// Files with this extension are its own, whichever subject is chosen, and give the argument. It
-  /// leaves programs and dumps to the others in turn.
-  std::string_view own_extension;
+  /// Such files are its own, whichever subject is chosen, and give the argument. It leaves programs
+  /// and dumps to the others in turn.
+  bool (*owns)(const std::string& path, std::string_view text) = nullptr;
   std::string (*argument_in)(const std::string& path, std::string_view text) = nullptr;
   /// For a subject that no saved case can start: the name under which its findings are saved.
   std::string_view saved_as;
+  /// If set, `check` takes the option too, and has the copies of a dump lowered. Throws
+  /// `UserError`.
+  CopyLowerer (*make_lowerer)(const std::string& argument) = nullptr;
 };
 
 std::span<const SubjectOption> subject_options();

@@ -58,24 +58,7 @@ private:
     }
     const ir::Instruction& instruction = translator_.add(block, line, like, items);
     if (like.opcode == Opcode::opaque && like.id) {
-      match_originals(line, items, instruction);
-    }
-  }
-
-  /// Gives the operands the sizes and banks that only the input shows.
-  void match_originals(const Line& line, std::span<const Item> items,
-                       const ir::Instruction& instruction) {
-    const auto originals = input_.operands(input_.instructions[instruction.id.index]);
-    for (size_t i = 0; i < std::min(items.size(), originals.size()); ++i) {
-      const Item& item = items[i];
-      ir::Operand& operand = output_.operands(instruction)[i];
-      if (operand.is_constant() && originals[i].is_constant()) {
-        operand =
-            resized_constant(line, item, operand.constant, originals[i].size(), originals[i].bank);
-      } else if (item.temporary && !operand.value && originals[i].bank == ir::Bank::linear &&
-                 operand.bank == ir::Bank::vector) {
-        operand.bank = ir::Bank::linear;
-      }
+      match_originals(input_, line, items, instruction, output_);
     }
   }
 
@@ -89,6 +72,22 @@ private:
 };
 
 } // namespace
+
+void match_originals(const ir::Program& input, const Line& line, std::span<const Item> items,
+                     const ir::Instruction& instruction, ir::Program& output) {
+  const auto originals = input.operands(input.instructions[instruction.id.index]);
+  for (size_t i = 0; i < std::min(items.size(), originals.size()); ++i) {
+    const Item& item = items[i];
+    ir::Operand& operand = output.operands(instruction)[i];
+    if (operand.is_constant() && originals[i].is_constant()) {
+      operand =
+          resized_constant(line, item, operand.constant, originals[i].size(), originals[i].bank);
+    } else if (item.temporary && !operand.value && originals[i].bank == ir::Bank::linear &&
+               operand.bank == ir::Bank::vector) {
+      operand.bank = ir::Bank::linear;
+    }
+  }
+}
 
 ir::Usage usage_of(const Listing& after, const Temporaries& temporaries) {
   ir::RegisterCounts used;

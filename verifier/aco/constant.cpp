@@ -38,29 +38,32 @@ bool Constant::is_literal() const {
   return spelling == Spelling::hexadecimal && value > kLargestInline;
 }
 
-uint64_t Constant::bits(unsigned size) const {
+uint64_t Constant::bits(unsigned bytes) const {
   if (spelling != Spelling::real) {
     return value;
   }
   const InlineReal& real = kReals[value];
-  return size <= 2 ? real.half : (size <= 4 ? real.single : real.wide);
+  return bytes <= 2 ? real.half : (bytes <= 4 ? real.single : real.wide);
 }
 
 // Bytes always print with two digits, 16-bit literals with four, and wider ones without padding.
-bool Constant::may_have_size(unsigned size) const {
-  if (std::ranges::find(kSizes, size) == kSizes.end()) {
+bool Constant::may_have_size(unsigned bytes) const {
+  if (size != 0) {
+    return bytes == size;
+  }
+  if (std::ranges::find(kSizes, bytes) == kSizes.end()) {
     return false;
   }
   if (spelling == Spelling::trap_register) {
-    return size == ir::kDwordBytes;
+    return bytes == ir::kDwordBytes;
   }
   if (spelling != Spelling::hexadecimal) {
-    return size != 1;
+    return bytes != 1;
   }
-  if (size <= 2) {
-    return digits == 2 * size;
+  if (bytes <= 2) {
+    return digits == 2 * bytes;
   }
-  return is_literal() && digits <= 2 * size && value >> (4 * (digits - 1)) != 0;
+  return is_literal() && digits <= 2 * bytes && value >> (4 * (digits - 1)) != 0;
 }
 
 Constant read_constant(ir::Cursor& line) {

@@ -13,12 +13,13 @@ struct Constant {
   uint64_t value = 0; ///< Sign-extended; for a `real`, which of the nine inline ones it is.
   Spelling spelling = Spelling::integer;
   uint8_t digits = 0; ///< Of a `hexadecimal`.
+  uint8_t size = 0;   ///< In bytes, where something other than the dump has told.
 
   /// Whether it takes a dword of its own in the encoding.
   [[nodiscard]] bool is_literal() const;
-  [[nodiscard]] uint64_t bits(unsigned size) const;
-  /// Whether ACO would print a constant of `size` bytes in this way.
-  [[nodiscard]] bool may_have_size(unsigned size) const;
+  [[nodiscard]] uint64_t bits(unsigned bytes) const;
+  /// Whether ACO would print a constant of that many bytes in this way.
+  [[nodiscard]] bool may_have_size(unsigned bytes) const;
   /// `1.0` and `0x3f800000` differ: to a 16- or 64-bit operation they are not the same.
   bool operator==(const Constant& other) const {
     return value == other.value && spelling == other.spelling;

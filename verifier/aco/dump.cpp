@@ -8,6 +8,7 @@
 #include "verifier/aco/line_rules.h"
 #include "verifier/aco/operand_groups.h"
 #include "verifier/aco/reader.h"
+#include "verifier/aco/stages.h"
 #include "verifier/aco/woken_lanes.h"
 
 #include <fmt/core.h>
@@ -16,19 +17,6 @@
 
 namespace regproof::verifier::aco {
 namespace {
-
-Listing read_program(const ShaderText& text, std::string_view heading, Temporaries& temporaries,
-                     Remarks& remarks) {
-  if (text.fault) {
-    throw ir::InputError(*text.fault);
-  }
-  auto listing = read_listing(text, heading, temporaries, remarks);
-  if (!listing) {
-    throw ir::InputError({text.first_line, 1},
-                         fmt::format("this shader has no '{}': is the dump truncated?", heading));
-  }
-  return std::move(*listing);
-}
 
 [[noreturn]] void refuse_input(const ShaderText& text, const ir::Program& input,
                                std::optional<uint32_t> instruction, const std::string& cause) {
@@ -39,13 +27,17 @@ Listing read_program(const ShaderText& text, std::string_view heading, Temporari
 /// Judges one shader, with the copies for its phis at one place.
 class ShaderJudge {
 public:
-  /// Without a `place`, the syntax of the dump says which.
-  ShaderJudge(const ShaderText& text, const ir::Header& machine, Checker& checker, PhiCopies place)
+  /// The syntax of the dump says which, if it can. `copies` may be null.
+  ShaderJudge(const ShaderText& text, const ir::Header& machine, Checker& checker,
+              const Unprinted& unprinted, std::vector<CopySite>* copies = nullptr)
       : text_(text), checker_(checker), temporaries_(text.text.size()),
-        before_(read_program(text, kInputHeading, temporaries_, shader)) {
+        before_(
+            read_listing(text, kInputHeading, temporaries_, shader, unprinted.input_constants)) {
     const size_t input_temporaries = temporaries_.all().size();
-    after_ = read_program(text, kOutputHeading, temporaries_, shader);
-    for (const PhiCopies shown : {before_.phi_copies, after_.phi_copies}) {
+    after_ = read_listing(text, kOutputHeading, temporaries_, shader, unprinted.output_constants);
+    const Listing as_printed = copies != nullptr ? after_ : Listing();
+    PhiCopies place = PhiCopies::unknown;
+    for (const PhiCopies shown : {before_.phi_copies, after_.phi_copies, unprinted.phi_copies}) {
       place = place == PhiCopies::unknown ? shown : place;
     }
     version_matters = extend_lane_code(before_, after_, place, temporaries_, shader) &&
@@ -59,6 +51,9 @@ public:
       refuse_input(text, shader.input, faults[0].input_instruction, faults[0].message);
     }
     judge();
+    if (copies != nullptr && !shader.output.blocks.empty()) {
+      *copies = find_copy_sites(as_printed, temporaries_, shader.input, place);
+    }
     if (!follows_scc) {
       std::erase_if(shader.findings, [](const Finding& finding) {
         return finding.kind == "scc" || finding.kind == "not-boolean";
@@ -123,7 +118,7 @@ private:
 Shader read_shader(const ShaderText& text, ir::Target target) {
   Shader shader;
   Temporaries temporaries(text.text.size());
-  Listing listing = read_program(text, kInputHeading, temporaries, shader);
+  Listing listing = read_listing(text, kInputHeading, temporaries, shader);
   extend_lane_code(listing);
   gather_operand_groups(listing, temporaries);
   shader.input = import_input(listing, temporaries.all(), target, Purpose::allocate, shader);
@@ -139,13 +134,13 @@ CheckedShader check_shader(const ShaderText& text, ir::Target target, Checker& c
 }
 
 CheckedShader check_shader(const ShaderText& text, const ir::Header& machine, Checker& checker) {
-  ShaderJudge judge(text, machine, checker, PhiCopies::unknown);
+  ShaderJudge judge(text, machine, checker, {});
   CheckedShader& shader = judge.shader;
   // Such a dump is from 25.0 or later. All of these keep a phi's operands until the branch, so what
   // is wrong there is a fault in any of them.
   if (judge.version_matters) {
     const CheckedShader early =
-        ShaderJudge(text, machine, checker, PhiCopies::at_logical_end).shader;
+        ShaderJudge(text, machine, checker, {PhiCopies::at_logical_end}).shader;
     if (early.findings.size() > shader.findings.size()) {
       const std::optional<uint32_t> line = early.findings[0].output_instruction;
       shader.add_unjudged(
@@ -155,6 +150,12 @@ CheckedShader check_shader(const ShaderText& text, const ir::Header& machine, Ch
     }
   }
   return std::move(shader);
+}
+
+CheckedShader check_allocation(const ShaderText& text, const ir::Header& machine,
+                               const Unprinted& unprinted, Checker& checker,
+                               std::vector<CopySite>& copies) {
+  return std::move(ShaderJudge(text, machine, checker, unprinted, &copies).shader);
 }
 
 std::vector<ir::StableId> other_copies(const ir::Program& input) {

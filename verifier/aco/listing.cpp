@@ -26,6 +26,12 @@ ir::ValueId Temporaries::make_up(ir::Bank bank, unsigned size) {
   return id;
 }
 
+void Temporaries::forget_classes() {
+  for (ir::Value& value : values_) {
+    value.size = 0;
+  }
+}
+
 Line make_line(Listing& listing, std::string_view opcode, const Line& beside,
                std::span<const Item> results, std::span<const Item> operands) {
   const Line line{.text = beside.text,

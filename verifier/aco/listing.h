@@ -27,6 +27,8 @@ public:
   ir::ValueId intern(uint32_t label);
   /// One that the dump does not have. Call it only once all of the dump has been read.
   ir::ValueId make_up(ir::Bank bank, unsigned size);
+  /// So that each may be defined anew, in any class.
+  void forget_classes();
   [[nodiscard]] ir::Value& operator[](ir::ValueId id) { return values_[id.index]; }
   [[nodiscard]] const ir::Value& operator[](ir::ValueId id) const { return values_[id.index]; }
   [[nodiscard]] const std::vector<ir::Value>& all() const { return values_; }

@@ -255,9 +255,26 @@ private:
 
 } // namespace
 
-std::optional<Listing> read_listing(const ShaderText& shader, std::string_view heading,
-                                    Temporaries& temporaries, Remarks& remarks) {
-  return ListingReader(shader, temporaries, remarks).read(heading);
+Listing read_listing(const ShaderText& shader, std::string_view heading, Temporaries& temporaries,
+                     Remarks& remarks, std::span<const uint8_t> constant_sizes) {
+  if (shader.fault) {
+    throw ir::InputError(*shader.fault);
+  }
+  std::optional<Listing> listing = ListingReader(shader, temporaries, remarks).read(heading);
+  if (!listing) {
+    throw ir::InputError({shader.first_line, 1},
+                         fmt::format("this shader has no '{}': is the dump truncated?", heading));
+  }
+  if (!constant_sizes.empty()) {
+    if (std::ranges::count_if(listing->items, &Item::is_constant) != std::ssize(constant_sizes)) {
+      throw ir::InputError({shader.first_line, 1}, "ACO has not printed every constant operand");
+    }
+    auto size = constant_sizes.begin();
+    for (Item& item : listing->items) {
+      item.constant.size = item.is_constant() ? *size++ : 0;
+    }
+  }
+  return *std::move(listing);
 }
 
 } // namespace regproof::verifier::aco

@@ -29,7 +29,7 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
     {Kind::branch_unless_zero, 0, "p_cbranch p_cbranch_nz"},
     {Kind::end, 0, "s_endpgm"},
 
-    {Kind::other, kExactBytes, "p_extract p_insert p_start_linear_vgpr"},
+    {Kind::other, kExactBytes, "p_extract p_insert p_start_linear_vgpr p_unit_test"},
     {Kind::other, kUpdatesLinear | kExactBytes | kNoM0Result, "p_reduce p_{in,ex}clusive_scan"},
     {Kind::other, kUpdatesLinear, "p_spill p_interp_gfx11"},
     {Kind::other, kUpdatesLinear | kAllLate | kAnySourceByte,
@@ -42,7 +42,7 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
      "p_{startpgm,end_linear_vgpr,barrier,barrier_signal,barrier_wait,init_scratch,constaddr,"
      "resume_shader_address} "
      "p_{exit_early_if,exit_early_if_not,discard_if,demote_to_helper,is_helper,elect,end_wqm} "
-     "p_{permlane64_shared_vgpr,load_symbol,unit_test,debug_info} "
+     "p_{permlane64_shared_vgpr,load_symbol,debug_info} "
      "p_shader_cycles_hi_lo_hi p_pops_gfx9_{add_exiting_wave_id,overlapped_wave_wait_done} "
      "p_pops_gfx9_ordered_section_done exp lds_{param,direct}_load"},
 

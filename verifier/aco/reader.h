@@ -23,8 +23,9 @@ void read_line(ir::Cursor text, const Reading& reading);
 /// it. If the text is such a line, this adds it to the last instruction.
 bool read_copy_entry(ir::Cursor text, const Reading& reading);
 
-/// Reads the program under `heading`. Nothing if the shader has no such heading.
-std::optional<Listing> read_listing(const ShaderText& shader, std::string_view heading,
-                                    Temporaries& temporaries, Remarks& remarks);
+/// Reads the program under `heading`, which the shader must have. `constant_sizes` has the bytes of
+/// each constant operand in turn, or is empty.
+Listing read_listing(const ShaderText& shader, std::string_view heading, Temporaries& temporaries,
+                     Remarks& remarks, std::span<const uint8_t> constant_sizes = {});
 
 } // namespace regproof::verifier::aco

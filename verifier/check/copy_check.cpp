@@ -45,8 +45,8 @@ public:
             std::span<const ir::MachineInstruction> instructions, Sequence& sequence)
       : target_(target), copy_(copy), instructions_(instructions), sequence_(sequence) {}
 
-  std::optional<Finding> run() {
-    sequence_.begin(target_);
+  /// The sequence has been begun.
+  std::optional<Finding> run(bool checks_encoding) {
     for (const ir::CopyEntry& entry : copy_.entries) {
       if (!is_copyable(entry.to, entry.size) ||
           (entry.from.at ? !is_copyable(entry.from.at, entry.size) : entry.size > 8)) {
@@ -62,7 +62,7 @@ public:
       }
     }
     for (uint32_t index = 0; index < instructions_.size(); ++index) {
-      if (auto finding = check_instruction(index)) {
+      if (auto finding = checks_encoding ? check_instruction(index) : std::nullopt) {
         return finding;
       }
       sequence_.step(instructions_[index], index);
@@ -198,7 +198,18 @@ private:
 std::optional<Finding> check_lowered_copy(const ir::Target& target, const ir::ParallelCopy& copy,
                                           std::span<const ir::MachineInstruction> instructions,
                                           Sequence& sequence) {
-  return CopyCheck(target, copy, instructions, sequence).run();
+  sequence.begin(target);
+  return CopyCheck(target, copy, instructions, sequence).run(true);
+}
+
+bool performs_copy(const ir::Target& target, const ir::ParallelCopy& copy,
+                   std::span<const ir::Location> booleans,
+                   std::span<const ir::MachineInstruction> steps, Sequence& sequence) {
+  sequence.begin(target);
+  for (const Location at : booleans) {
+    sequence.assume_boolean(at);
+  }
+  return !CopyCheck(target, copy, steps, sequence).run(false);
 }
 
 } // namespace regproof::verifier::checking

@@ -15,4 +15,10 @@ std::optional<Finding> check_lowered_copy(const ir::Target& target, const ir::Pa
                                           std::span<const ir::MachineInstruction> instructions,
                                           Sequence& sequence);
 
+/// Its meaning alone, for steps that stand for other instructions and need no encoding. The dwords
+/// at `booleans` are 0 or 1.
+bool performs_copy(const ir::Target& target, const ir::ParallelCopy& copy,
+                   std::span<const ir::Location> booleans,
+                   std::span<const ir::MachineInstruction> steps, Sequence& sequence);
+
 } // namespace regproof::verifier::checking

@@ -67,7 +67,7 @@ void Sequence::begin(const ir::Target& target) {
   sums_.clear();
   addends_.clear();
   scaled_.clear();
-  boolean_ = {};
+  booleans_.clear();
   mask_dwords_ = target.mask_bytes() / kDwordBytes;
   mask_ = {initial(ir::kExec), initial(ir::kExec + kDwordBytes)};
   mask_changed_ = false;
@@ -82,8 +82,12 @@ uint32_t Sequence::find(Location at) const {
   return found == by_memory_.end() ? kUntouched : found->second;
 }
 
+bool Sequence::is_boolean(Location dword) const {
+  return dword == ir::kScc || std::ranges::find(booleans_, dword) != booleans_.end();
+}
+
 Terms Sequence::initial(Location dword) const {
-  if (dword == ir::kScc || dword == boolean_) {
+  if (is_boolean(dword)) {
     return {Term::start(dword), kZero, kZero, kZero};
   }
   return {Term::start(dword), Term::start(dword + 1), Term::start(dword + 2),
@@ -189,7 +193,7 @@ Term Sequence::add(Term a, Term b) {
 bool Sequence::is_bit(Term term) const {
   return std::ranges::all_of(addends(term), [this](Term addend) {
     return addend == Term::constant(1) || addend.kind() == Kind::truth ||
-           addend == Term::start(ir::kScc) || addend == Term::start(boolean_);
+           (addend.kind() == Kind::start && is_boolean(addend.location()));
   });
 }
 

@@ -61,7 +61,7 @@ public:
 
   void begin(const ir::Target& target);
   /// Promises that the dword at `at` starts as 0 or 1.
-  void assume_boolean(ir::Location at) { boolean_ = at; }
+  void assume_boolean(ir::Location at) { booleans_.push_back(at); }
 
   /// Whether the net effect could no longer say all that is known, if `next` joined this sequence.
   bool would_blur(const ir::MachineInstruction& next);
@@ -97,13 +97,14 @@ private:
 
   Term add(Term a, Term b);
   [[nodiscard]] std::span<const Term> addends(const Term& term) const;
+  [[nodiscard]] bool is_boolean(ir::Location dword) const;
   [[nodiscard]] bool is_bit(Term term) const;
   [[nodiscard]] Term not_zero(const Bytes& bytes, unsigned size) const;
   Term select(Term condition, Term set, Term clear);
   Bytes compute(const ir::MachineInstruction& instruction, unsigned half);
 
   unsigned mask_dwords_ = 2;
-  ir::Location boolean_;
+  std::vector<ir::Location> booleans_;
   std::array<Terms, 2> mask_{}; ///< The exec that tells the two halves apart.
   bool mask_changed_ = false;
   uint32_t junk_labels_ = 0;

@@ -1,0 +1,1 @@
+regproof_layer(aco_format FOLDERS . LAYERS core UNSANITIZED)

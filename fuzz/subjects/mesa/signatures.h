@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fuzz/core/failure.h"
+#include "fuzz/subjects/mesa/adapter/adapter.h"
+#include "verifier/aco/stages.h"
+
+// What each kind of failure is called. A signature is `RULE/PASS/SHAPE`, where the shape should be
+// the same for all failures of one cause, and differ between causes.
+namespace regproof::fuzz::mesa {
+
+std::string_view name_of(Pass pass);
+
+/// An assertion, a crash, a hang, or a word from one of ACO's validators.
+Failure failure_of_ending(const Compilation& compilation);
+/// What a validator has rejected, without its numbers.
+std::string rejection_kind(const Compilation& compilation);
+
+/// A value is lost, and an execution has shown it.
+Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& shader,
+                           const verifier::Finding& finding);
+/// A rule of the hardware is broken, such as a tie or an alignment.
+Failure illegal_code_failure(Pass pass, const verifier::Finding& finding);
+/// Either of those, for a verdict that has a finding.
+Failure lowering_failure(const verifier::aco::CopySite& site,
+                         const verifier::aco::LoweringVerdict& verdict);
+
+/// The fault is regproof's own.
+Failure checker_failure(Pass pass, std::string_view kind, std::string message);
+
+} // namespace regproof::fuzz::mesa

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "alloc/ir/parallel_copy.h"
+#include "verifier/aco/listing.h"
+
+namespace regproof::verifier::aco {
+
+/// One parallel copy that ACO has to lower: a copy-like line, or the phis of an edge.
+struct CopySite {
+  /// Counts the lines after allocation. Phis are copied before the line that this names.
+  uint32_t line = 0;
+  ir::SourcePosition position;
+  std::string_view opcode;
+  std::vector<Item> results;
+  std::vector<Item> operands; ///< With the size of each constant.
+  bool is_of_phis = false;
+  bool has_open_constant = false; ///< The dump leaves a width or an extension open.
+
+  /// What it must do: the entries that move something that is read later. Any SGPR that holds no
+  /// live value is dead, which judges the scratch register and scc that ACO chooses unseen. Of the
+  /// VGPRs, only those that the copy names have dead bytes.
+  ir::ParallelCopy copy;
+  std::vector<ir::Location> booleans; ///< The sources that are 0 or 1.
+
+  /// In ACO's syntax, on one line.
+  [[nodiscard]] std::string describe() const;
+};
+
+/// In order. `input` is the program that `after` is an allocation of.
+std::vector<CopySite> find_copy_sites(const Listing& after, const Temporaries& temporaries,
+                                      const ir::Program& input, PhiCopies place);
+
+} // namespace regproof::verifier::aco
