@@ -65,9 +65,13 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   return plan;
 }
 
-void add_cpu_times(const std::string& program, fuzz::RunRecord run, Results& results) {
-  auto [outside, total] = fuzz::cpu_times();
-  outside += std::chrono::microseconds(run.reach["microseconds"][program].total);
+/// `before` leaves out what it took to get the subject ready, such as a build.
+void add_cpu_times(const std::string& program, fuzz::CpuTimes before, fuzz::RunRecord run,
+                   Results& results) {
+  const fuzz::CpuTimes now = fuzz::cpu_times();
+  const fuzz::Seconds total = now.total - before.total;
+  const fuzz::Seconds outside = now.outside - before.outside +
+                                std::chrono::microseconds(run.reach["microseconds"][program].total);
   results["cpu_seconds"] = {{program, outside.count()}, {"regproof", (total - outside).count()}};
   results.print(fmt::format("{:.1f} seconds of CPU time, {:.1f}% of it in {}\n", total.count(),
                             100 * outside / total, program));
@@ -75,6 +79,7 @@ void add_cpu_times(const std::string& program, fuzz::RunRecord run, Results& res
 
 Exit run_fuzz(const FuzzOptions& options, Results& results) {
   const fuzz::CampaignPlan plan = make_plan(options);
+  const fuzz::CpuTimes before = fuzz::cpu_times();
   fuzz::catch_interrupts();
   const fuzz::CampaignResult result = fuzz::run_campaign(plan);
 
@@ -95,7 +100,7 @@ Exit run_fuzz(const FuzzOptions& options, Results& results) {
   results["reach"] = run["reach"];
   results.print(fuzz::describe_run(result.run));
   if (const std::string& program = plan.subjects.front().row.timed_as; !program.empty()) {
-    add_cpu_times(program, result.run, results);
+    add_cpu_times(program, before, result.run, results);
   }
   results.print("\n");
   const size_t open = add_campaign_findings(result.findings, results);

@@ -81,8 +81,10 @@ private:
     if (target.generation < line.opcode->since || target.generation > line.opcode->last) {
       refuse(line.name);
     }
-    if (line.kind() == Kind::image && target.generation < ir::Generation::gfx10) {
-      const auto operands = listing_.operands(line);
+    // Before gfx10, the addresses after a linear one are copied into it.
+    const auto operands = listing_.operands(line);
+    if (line.kind() == Kind::image && target.generation < ir::Generation::gfx10 &&
+        operands.size() > kFirstAddress && operands[kFirstAddress].bank != ir::Bank::linear) {
       for (size_t i = kFirstAddress + 1; i < operands.size(); ++i) {
         if (operands[i].bank != ir::Bank::scalar && !operands[i - 1].joins_next) {
           refuse("image instruction with separate addresses");

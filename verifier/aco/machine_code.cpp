@@ -237,22 +237,23 @@ MachineCode decode_machine_code(std::string_view text, const ir::Target& target,
   MachineDecoder decoder(target, files, code);
   Temporaries temporaries(0);
   Listing listing;
-  Remarks remarks;
   ir::Lines lines(text);
   for (ir::Cursor line; lines.next(line);) {
     try {
       if (!line.at_end()) {
         // Lowering keeps the names of temporaries on mere parts of them.
         temporaries.forget_classes();
+        Remarks remarks;
         read_line(line, {temporaries, listing, remarks});
         decoder.add(listing, listing.lines.back());
+        // Some of these opcodes never reach the allocator, and so are unknown to the reader.
+        if (remarks.unjudged.size() > (listing.lines.back().kind() == Kind::unknown ? 1 : 0)) {
+          code.unknown = remarks.unjudged.back().message;
+        }
       }
     } catch (const ir::InputError& error) {
       code.unknown = fmt::format("{} cannot be read: {}", ir::excerpt(line.rest()), error.what());
     }
-  }
-  if (code.unknown.empty() && !remarks.unjudged.empty()) {
-    code.unknown = remarks.unjudged[0].message;
   }
   return code;
 }

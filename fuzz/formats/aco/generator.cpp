@@ -75,7 +75,7 @@ std::optional<Reference> CaseGenerator::supply(RegisterClass type) {
 }
 
 Reference CaseGenerator::supply_for_phi(RegisterClass type) {
-  if (dice_.allows(Trait::undefined) && dice_.percent(8)) {
+  if (dice_.allows(Trait::undefined) && type.kind != RegisterKind::mask && dice_.percent(8)) {
     return undefined(type);
   }
   if (dice_.allows(Trait::constant) && std::has_single_bit(type.bytes) && type.bytes <= 8 &&
@@ -117,8 +117,7 @@ RegisterClass CaseGenerator::random_class() {
         dice_.allows(Trait::vector) ? dice_.pick(std::array{1U, 2U, 2U, 2U, 3U, 4U, 4U, 8U}) : 2);
   }
   if (dice_.allows(Trait::subdword) && dice_.percent(35)) {
-    return vector_class(
-        dice_.pick(std::array{2U, 2U, 2U, 3U, 3U, 4U, 4U, 4U, 5U, 6U, 6U, 8U, 10U}));
+    return vector_class(dice_.pick(std::array{2U, 2U, 2U, 3U, 3U, 4U, 4U, 4U, 5U, 6U, 6U, 8U}));
   }
   return vector_class(4 * dice_.pick(std::array{1U, 2U, 2U, 2U, 3U, 3U, 4U, 4U, 5U, 8U}));
 }

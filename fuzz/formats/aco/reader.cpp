@@ -330,7 +330,7 @@ RegisterClass read_class(ir::Cursor& text, const ir::Target& target) {
   const unsigned count = text.digits(UINT8_MAX, "the size of a register class");
   const bool in_bytes = letters == "v" && ir::lower_case(text.peek()) == 'b';
   text.take(in_bytes ? 1 : 0);
-  if (count == 0 || count > (letters == "s" ? 16 : 31)) {
+  if (count == 0 || count > (letters == "s" ? 16 : (in_bytes ? 8 : 31))) {
     start.fail("ACO has no register class of this size");
   }
   using enum RegisterKind;

@@ -100,8 +100,8 @@ std::string_view Scope::objection_to_instruction(const Statement& next) const {
        !next.operands[0].is_temporary() || next.operands[0].type.kind != RegisterKind::mask)) {
     return "a discard takes one lm, in a fragment shader";
   }
-  if (discards && innermost_loop() != nullptr && (next.is("p_discard_if") || !in_wqm_)) {
-    return "in a loop, lanes can only be demoted, and only in WQM";
+  if (next.is("p_discard_if") ? is_in_loop() : discards && !frames_.empty() && !in_wqm_) {
+    return "p_discard_if stands in no loop, and p_demote_to_helper in an if or a loop only in WQM";
   }
   return next.is("p_jump_to_epilog") ? objection_to_ending() : "";
 }
@@ -172,6 +172,9 @@ std::string_view Scope::objection_to_ending() const {
 
 bool Scope::may_feed(const Reference& operand, RegisterClass phi) {
   if (is_decorated(operand) || operand.type.bytes != phi.bytes) {
+    return false;
+  }
+  if (operand.what == Reference::What::undef && phi.kind == RegisterKind::mask) {
     return false;
   }
   if (operand.what != Reference::What::constant) {

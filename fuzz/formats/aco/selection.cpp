@@ -184,7 +184,7 @@ private:
   void add_instruction(Statement statement) {
     if (statement.is("p_discard_if") || statement.is("p_demote_to_helper")) {
       block().kind |= kUsesDiscard;
-      empty_exec_.by_discard |= depths_.divergent_ifs != 0 && depths_.loops == 0;
+      empty_exec_.by_discard |= depths_.divergent_ifs != 0 && statement.is("p_discard_if");
     } else if (statement.is("p_end_wqm") && !dialect_.has_end_wqm) {
       // There, WQM lasts until the last of these.
       return emit("p_wqm", {define(vector_class(4))}, {constant(0, 4)});

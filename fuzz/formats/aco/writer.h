@@ -35,7 +35,8 @@ protected:
   virtual std::optional<Reference> supply(RegisterClass type) = 0;
   /// Likewise for a phi, which may also take a constant or nothing.
   virtual Reference supply_for_phi(RegisterClass type) {
-    return supply(type).value_or(undefined(type));
+    return supply(type).value_or(type.kind == RegisterKind::mask ? constant(0, type.bytes)
+                                                                 : undefined(type));
   }
 
 private:
