@@ -1,4 +1,5 @@
 #include "fuzz/cli/command.h"
+#include "fuzz/cli/dump_copies.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/formats/mir_pair.h"
 #include "verifier/judge.h"
@@ -15,6 +16,7 @@ struct CheckOptions {
   fuzz::Machine machine;
   verifier::RuleSet allowed;
   std::optional<unsigned> paths;
+  std::optional<fuzz::SubjectName> lowerer;
 };
 
 /// The verdicts on the programs of one `check`.
@@ -23,6 +25,22 @@ public:
   CheckReport(const CheckOptions& options, Results& results)
       : options_(options), results_(results) {
     checker().look_past(options.allowed);
+    if (const std::optional<fuzz::SubjectName>& name = options.lowerer) {
+      copies_.emplace(name->option->make_lowerer(name->argument), options.input, results);
+      start_ = fuzz::Clock::now();
+    }
+  }
+
+  [[nodiscard]] const fuzz::CopyLowerer* lowerer() const {
+    return copies_ ? &copies_->lowerer() : nullptr;
+  }
+
+  void add_copies(std::span<const verifier::aco::CopySite> copies) {
+    if (copies_) {
+      const auto start = fuzz::Clock::now();
+      reported_ += copies_->add(target_, copies, options_.allowed, allowed_);
+      start_ += fuzz::Clock::now() - start;
+    }
   }
 
   verifier::Checker& checker() { return judge_.checker; }
@@ -91,6 +109,9 @@ public:
       results_["judged"] = describe_scope();
       results_.print(fmt::format("{}\njudged: {}\n", summary, describe_scope()));
     }
+    if (copies_ && programs_ != 0) {
+      copies_->finish();
+    }
     if (refused_ != 0 && programs_ != 0) {
       results_.print(fmt::format("not judged: {} that could not be read\n",
                                  fuzz::counted(refused_, "shader")));
@@ -125,7 +146,10 @@ private:
         fmt::format("{} for {} wave{}", fuzz::counted(programs_, is_dump ? "shader" : "program"),
                     target_.info().name, target_.wave_size);
     if (is_dump) {
-      text += ", from after spilling to before the lowering of copies";
+      text += copies_
+                  ? fmt::format(", from after spilling to the lowering of copies, as {} does it",
+                                copies_->lowerer().title)
+                  : ", from after spilling to before the lowering of copies";
     }
     if (virtual_registers_ != 0) {
       text += fmt::format(
@@ -147,6 +171,7 @@ private:
   fuzz::Clock::time_point start_ = fuzz::Clock::now();
   std::chrono::nanoseconds time_{};
   verifier::Judge judge_;
+  std::optional<DumpCopies> copies_;
 };
 
 void check_pair(const CheckOptions& options, Results& results, CheckReport& report) {
@@ -173,21 +198,24 @@ void check_pair(const CheckOptions& options, Results& results, CheckReport& repo
   report.add(input.program, output, findings, fuzz::Clock::now() - start, checker.has_judged_all());
 }
 
-void check_mesa(const CheckOptions& options, Results& results, CheckReport& report) {
-  const auto add_shader = [&](const verifier::aco::CheckedShader& shader) {
+void check_dump(const CheckOptions& options, Results& results, CheckReport& report) {
+  const auto add_shader = [&](const verifier::aco::CheckedShader& shader,
+                              std::span<const verifier::aco::CopySite> copies) {
     results.add_warnings(fuzz::print_remarks(options.input, shader.warnings));
     report.add_unjudged(shader.unjudged);
     report.add(shader.input, shader.output, shader.findings, shader.check_time, shader.judged_all);
+    report.add_copies(copies);
   };
   fuzz::check_dump(options.input, fuzz::read_text(options.input), options.machine, options.shader,
                    report.checker(),
-                   {add_shader, [&](const fuzz::UserError& error) { report.add_refused(error); }});
+                   {add_shader, [&](const fuzz::UserError& error) { report.add_refused(error); },
+                    report.lowerer()});
 }
 
 Exit run_check(const CheckOptions& options, Results& results) {
   CheckReport report(options, results);
   if (options.output.empty()) {
-    check_mesa(options, results, report);
+    check_dump(options, results, report);
   } else {
     check_pair(options, results, report);
   }
@@ -201,7 +229,20 @@ void add_check_command(Commands& commands) {
       commands.add("check", "Judge any allocator's output against its input", run_check);
   app.add_option("INPUT", options.input, "An .rp or .mir program, or an ACO dump, which holds both")
       ->required();
-  app.add_option("OUTPUT", options.output, "The allocated program, in the same format");
+  CLI::Option* output =
+      app.add_option("OUTPUT", options.output, "The allocated program, in the same format");
+  for (const fuzz::SubjectOption& row : fuzz::subject_options()) {
+    if (row.make_lowerer != nullptr) {
+      app.add_option_function<std::string>(
+             std::string(row.flag),
+             [&row, &lowerer = options.lowerer](const std::string& argument) {
+               lowerer = {&row, argument};
+             },
+             "Also lower the copies of a dump with this source tree, and judge them")
+          ->type_name(std::string(row.value_name))
+          ->excludes(output);
+    }
+  }
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
   app.add_option("--paths", options.paths,

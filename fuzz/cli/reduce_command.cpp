@@ -4,6 +4,7 @@
 #include "fuzz/cli/test_command.h"
 #include "fuzz/core/case_text.h"
 #include "fuzz/core/log_text.h"
+#include "fuzz/formats/aco/case.h"
 #include "fuzz/formats/table.h"
 
 #include <fmt/core.h>
@@ -22,8 +23,10 @@ struct ReduceOptions {
 fuzz::ReducedCase reduce_by_test(const ReduceOptions& options) {
   const fuzz::Machine& machine = options.choice.machine;
   std::string text = fuzz::read_file(options.file);
-  if (options.file.ends_with(".aco") || machine != fuzz::Machine{}) {
-    text = fuzz::rp_format().import(options.file, fuzz::as_text(options.file, text), machine);
+  const bool is_for_aco = fuzz::mesa::is_shader_case(text);
+  if (options.file.ends_with(".aco") || is_for_aco || machine != fuzz::Machine{}) {
+    text = (is_for_aco ? fuzz::aco_format() : fuzz::rp_format())
+               .import(options.file, fuzz::as_text(options.file, text), machine);
   }
   fuzz::catch_interrupts();
   const TestCommand test(options.test, options.choice.limits.timeout);
@@ -35,8 +38,9 @@ fuzz::ReducedCase reduce_by_test(const ReduceOptions& options) {
   const auto try_first = [&test](std::span<const fuzz::Candidate> candidates) {
     return fuzz::Survivors{std::vector<size_t>(test(candidates[0].text) ? 1 : 0), 1};
   };
-  return fuzz::reduce_case(std::array{&fuzz::rp_format(), &fuzz::copy_format()}, {}, text,
-                           try_first, options.time);
+  return fuzz::reduce_case(
+      std::array{&fuzz::rp_format(), &fuzz::copy_format(), &fuzz::aco_format()}, {}, text,
+      try_first, options.time);
 }
 
 fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, Results& results) {

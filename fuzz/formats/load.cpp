@@ -2,6 +2,7 @@
 
 #include "alloc/ir/text.h"
 #include "fuzz/core/user_error.h"
+#include "fuzz/formats/aco/case.h"
 #include "fuzz/formats/mir_pair.h"
 
 #include <fmt/core.h>
@@ -50,6 +51,13 @@ std::string noting_encoding(std::string_view text, const std::string& cause) {
   }
 }
 
+/// It has the extension of a dump, and may quote one in its comments.
+void refuse_case_for_aco(const std::string& path, std::string_view text) {
+  if (mesa::is_shader_case(text)) {
+    throw UserError(path, "this is a case for Mesa's ACO, which only replay and reduce take");
+  }
+}
+
 LoadedProgram parse_dump(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> choice) {
   const std::vector<aco::ShaderText> shaders = chosen_shaders(path, text, choice);
@@ -70,6 +78,7 @@ LoadedProgram parse_dump(const std::string& path, std::string_view text, const M
 
 LoadedProgram parse_file(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> shader) {
+  refuse_case_for_aco(path, text);
   try {
     if (is_mir_file(path, text)) {
       return load_mir({path, text}, machine);
@@ -88,6 +97,7 @@ LoadedProgram parse_file(const std::string& path, std::string_view text, const M
 void check_dump(const std::string& path, std::string_view text, const Machine& machine,
                 std::optional<size_t> shader, verifier::Checker& checker,
                 const DumpObserver& observer) {
+  refuse_case_for_aco(path, text);
   if (!aco::is_dump(text) && !path.ends_with(".aco")) {
     throw UserError(
         path,
@@ -101,7 +111,13 @@ void check_dump(const std::string& path, std::string_view text, const Machine& m
     machine.apply(header);
     for (const aco::ShaderText& part : shaders) {
       try {
-        observer.judged(aco::check_shader(part, header, checker));
+        std::vector<aco::CopySite> copies;
+        const aco::CheckedShader checked =
+            observer.lowerer != nullptr
+                ? aco::check_allocation(part, header, {observer.lowerer->phi_copies}, checker,
+                                        copies)
+                : aco::check_shader(part, header, checker);
+        observer.judged(checked, copies);
       } catch (const ir::InputError& error) {
         observer.refused(
             UserError(path, error.position(), noting_encoding(part.text, error.what())));

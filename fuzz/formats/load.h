@@ -1,6 +1,7 @@
 #pragma once
 
 #include "alloc/ir/program.h"
+#include "fuzz/core/failure.h"
 #include "fuzz/core/machine.h"
 #include "fuzz/core/user_error.h"
 #include "verifier/aco/stages.h"
@@ -25,22 +26,26 @@ struct LoadedProgram {
 LoadedProgram parse_file(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> shader = {});
 
-struct LoweredCopy {
-  std::string code;     ///< In ACO's syntax.
-  std::string obstacle; ///< Why there is none, if so.
+struct CopyVerdict {
+  std::optional<Failure> failure;
+  std::string unjudged; ///< Why there is neither that nor a proof, if so.
+  size_t instructions = 0;
 };
 
-/// Lowers the copies of a dump, as some version of ACO does.
+/// Lowers the copies of a dump as some version of ACO does, and judges the result.
 struct CopyLowerer {
   std::string title;
   verifier::aco::PhiCopies phi_copies;
-  std::function<LoweredCopy(const ir::Target&, const verifier::aco::CopySite&)> lower;
+  std::function<CopyVerdict(const ir::Target&, const verifier::aco::CopySite&)> judge;
 };
 
 struct DumpObserver {
-  std::function<void(const verifier::aco::CheckedShader&)> judged;
+  /// The copies are listed only for a `lowerer`.
+  std::function<void(const verifier::aco::CheckedShader&, std::span<const verifier::aco::CopySite>)>
+      judged;
   /// For a shader that cannot be read. The others are judged all the same.
   std::function<void(const UserError&)> refused;
+  const CopyLowerer* lowerer = nullptr;
 };
 
 /// Judges Mesa's own allocation of each shader in a dump, or of one.

@@ -63,7 +63,12 @@ if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
        "namespace regproof::fuzz {\nextern const char* const kHarnessName = \"mesa\";\n}\n")
   add_executable(regproof-mesa-fuzzer entry/mesa.cpp libfuzzer/driver.cpp ${CMAKE_CURRENT_BINARY_DIR}/mesa-name.cpp)
   target_link_libraries(regproof-mesa-fuzzer PRIVATE regproof_mesa regproof_harness)
-  target_link_options(regproof-mesa-fuzzer PRIVATE -fsanitize=fuzzer LINKER:--export-dynamic-symbol=__sanitizer_cov_*)
+  # libFuzzer's archive alone: -fsanitize=fuzzer would add hooks to every memcmp of ours.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -rtlib=compiler-rt -print-libgcc-file-name
+                  OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE clang_rt.builtins clang_rt.fuzzer libfuzzer ${builtins})
+  target_link_libraries(regproof-mesa-fuzzer PRIVATE ${libfuzzer})
+  target_link_options(regproof-mesa-fuzzer PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*)
   add_dependencies(fuzzers regproof-mesa-fuzzer)
   set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES regproof-mesa-fuzzer)
 endif()

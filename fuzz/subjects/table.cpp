@@ -8,7 +8,6 @@
 #include "fuzz/subjects/command/answer.h"
 #include "fuzz/subjects/command/subject.h"
 #include "fuzz/subjects/llvm/subject.h"
-#include "fuzz/subjects/mesa/dump_lowering.h"
 #include "fuzz/subjects/mesa/subject.h"
 
 #include <fmt/ranges.h>

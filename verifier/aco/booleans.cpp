@@ -62,6 +62,11 @@ public:
     }
     spread(forwards_, barred_);
     spread(forwards_, wanted_);
+    // A phi has just become a bool by one source. The others, such as a copy of 1, follow it.
+    for (uint32_t value = 0; value < barred_.size(); ++value) {
+      wanted_[value] = wanted_[value] && !barred_[value];
+    }
+    spread(backwards_, wanted_);
     for (uint32_t value = 0; value < barred_.size(); ++value) {
       program_.values[value].boolean = wanted_[value] && !barred_[value];
     }

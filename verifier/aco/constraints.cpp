@@ -231,6 +231,10 @@ private:
       result.placement.tied = static_cast<uint8_t>(*tied);
       operand.late_kill = false;
     }
+    // The result takes the place of the operand's whole group.
+    for (size_t i = *tied; i + 1 < sources_.size() && sources_[i].joins_next; ++i) {
+      operands_[i].late_kill = operands_[i + 1].late_kill = false;
+    }
   }
 
   [[nodiscard]] bool has_operand_modifiers() const {

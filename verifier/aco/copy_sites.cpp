@@ -11,6 +11,8 @@ namespace {
 using ir::Bank;
 using ir::kDwordBytes;
 
+constexpr unsigned kFileBytes = ir::kMaxVgprs * kDwordBytes;
+
 /// One operand of one phi.
 struct PhiInput {
   const Line* phi;
@@ -56,10 +58,11 @@ bool size_constants(CopySite& site) {
 class SiteFinder {
 public:
   SiteFinder(const Listing& after, const Temporaries& temporaries, const ir::Program& input,
-             PhiCopies place)
+             PhiCopies place, Findings& findings)
       : after_(after), values_(temporaries.all()), input_(input), place_(place),
-        homes_(values_.size()), defining_blocks_(values_.size()), is_boolean_(values_.size()),
-        phi_inputs_(after.blocks.size()), live_out_(after.blocks.size()) {}
+        findings_(findings), homes_(values_.size()), defining_blocks_(values_.size()),
+        is_boolean_(values_.size()), phi_inputs_(after.blocks.size()),
+        live_out_(after.blocks.size()) {}
 
   std::vector<CopySite> run() && {
     for (uint32_t block = 0; block < after_.blocks.size(); ++block) {
@@ -129,8 +132,26 @@ private:
   }
 
   void set_live(const Item& item, bool is_live) {
-    if (item.temporary && item.at && item.at.byte() + item.size <= ir::kMaxVgprs * kDwordBytes) {
+    if (item.temporary && item.at && item.at.byte() + item.size <= kFileBytes) {
       is_live ? live_.add(item.at, item.size) : live_.remove(item.at, item.size);
+    }
+  }
+
+  /// A result ends its name's hold on its bytes, as we walk back, and a read begins it.
+  void set_owner(const Item& item, bool holds, const Line& line) {
+    if (!item.temporary || !item.at || item.at.byte() + item.size > kFileBytes) {
+      return;
+    }
+    const size_t first = item.at.byte() + (item.at.space() == ir::Space::vgpr ? kFileBytes : 0);
+    for (ir::ValueId& owner : std::span(owners_).subspan(first, item.size)) {
+      if (owner && owner != item.temporary && findings_.empty()) {
+        findings_.push_back(
+            make_finding(Rule::form, "names-overlap", "",
+                         fmt::format("%{} in {} shares a byte with %{}, which is live\n  {}",
+                                     values_[item.temporary.index].label, place_of(item),
+                                     values_[owner.index].label, quote(line))));
+      }
+      owner = holds ? item.temporary : ir::ValueId();
     }
   }
 
@@ -145,14 +166,17 @@ private:
 
   void walk_back(uint32_t block) {
     live_ = {};
+    owners_ = {};
+    const ListedBlock& listed = after_.blocks[block];
     for (const uint32_t value : live_out_[block]) {
-      set_live({.temporary = ir::ValueId(value), .at = homes_[value], .size = values_[value].size},
-               true);
+      const Item item{
+          .temporary = ir::ValueId(value), .at = homes_[value], .size = values_[value].size};
+      set_live(item, true);
+      set_owner(item, true, after_.lines[listed.end_line - 1]);
     }
     for (const PhiInput& input : phi_inputs_[block]) {
       set_live(*input.result, true);
     }
-    const ListedBlock& listed = after_.blocks[block];
     for (uint32_t index = listed.end_line; index-- > listed.first_line;) {
       const Line& line = after_.lines[index];
       const auto results = after_.results(line);
@@ -165,6 +189,12 @@ private:
                   {operands.begin(), operands.end()}});
       }
       step_back(results, operands);
+      for (const Item& result : results) {
+        set_owner(result, false, line);
+      }
+      for (const Item& operand : operands.first(is_phi(line.kind()) ? 0 : operands.size())) {
+        set_owner(operand, true, line);
+      }
       if (ends_block(line.kind()) || line.kind() == Kind::lanes_end) {
         copy_phis(block, index);
       }
@@ -176,7 +206,11 @@ private:
     CopySite site{.line = before, .opcode = "p_parallelcopy", .is_of_phis = true};
     for (const auto& [phi, result, operand] : phi_inputs_[block]) {
       const bool is_early = phi->kind() == Kind::logical_phi && place_ == PhiCopies::at_logical_end;
-      if (is_early != at_branch && result->at != operand->at) {
+      if (is_early == at_branch) {
+        continue;
+      }
+      set_owner(*operand, true, *phi);
+      if (result->at != operand->at) {
         site.position = site.results.empty() ? phi->position : site.position;
         site.results.push_back(*result);
         site.operands.push_back(*operand);
@@ -235,8 +269,12 @@ private:
     if (source.temporary && is_boolean_[source.temporary.index]) {
       site.booleans.push_back(source.at);
     }
-    if (size == 0 || to.byte() + size > ir::kMaxVgprs * kDwordBytes ||
-        site.copy.dead.contains(to)) {
+    if (size == 0 || to.byte() + size > kFileBytes) {
+      return;
+    }
+    if (site.copy.dead.contains(to)) {
+      site.moves_dead_bytes |=
+          source.what != Item::What::undef && (!source.at || source.at + source_byte != to);
       return;
     }
     if (source.what == Item::What::undef) {
@@ -255,6 +293,7 @@ private:
   const std::vector<ir::Value>& values_;
   const ir::Program& input_;
   PhiCopies place_;
+  Findings& findings_;
   std::vector<ir::Location> homes_;
   std::vector<uint32_t> defining_blocks_;
   std::vector<bool> is_boolean_;
@@ -262,6 +301,7 @@ private:
   std::vector<std::vector<PhiInput>> phi_inputs_;   ///< By predecessor.
   std::vector<std::vector<uint32_t>> live_out_;     ///< Without what only phis read.
   ir::RegisterSet live_;
+  std::array<ir::ValueId, size_t{2} * kFileBytes> owners_; ///< By byte: the SGPRs, then the VGPRs.
   std::vector<CopySite> sites_;
 };
 
@@ -284,8 +324,9 @@ std::string CopySite::describe() const {
 }
 
 std::vector<CopySite> find_copy_sites(const Listing& after, const Temporaries& temporaries,
-                                      const ir::Program& input, PhiCopies place) {
-  return SiteFinder(after, temporaries, input, place).run();
+                                      const ir::Program& input, PhiCopies place,
+                                      Findings& findings) {
+  return SiteFinder(after, temporaries, input, place, findings).run();
 }
 
 } // namespace regproof::verifier::aco

@@ -2,6 +2,7 @@
 
 #include "alloc/ir/parallel_copy.h"
 #include "verifier/aco/listing.h"
+#include "verifier/check/finding.h"
 
 namespace regproof::verifier::aco {
 
@@ -14,6 +15,7 @@ struct CopySite {
   std::vector<Item> results;
   std::vector<Item> operands; ///< With the size of each constant.
   bool is_of_phis = false;
+  bool moves_dead_bytes = false;
   bool has_open_constant = false; ///< The dump leaves a width or an extension open.
 
   /// What it must do: the entries that move something that is read later. Any SGPR that holds no
@@ -22,12 +24,17 @@ struct CopySite {
   ir::ParallelCopy copy;
   std::vector<ir::Location> booleans; ///< The sources that are 0 or 1.
 
+  /// Whether each byte is at its destination already, dead bytes too.
+  [[nodiscard]] bool moves_nothing() const { return copy.entries.empty() && !moves_dead_bytes; }
   /// In ACO's syntax, on one line.
   [[nodiscard]] std::string describe() const;
 };
 
-/// In order. `input` is the program that `after` is an allocation of.
+/// In order. `input` is the program that `after` is an allocation of. Like ACO's own later passes,
+/// this goes by names. So, if there is no finding yet, it adds one if two live temporaries share a
+/// byte, even one that holds what both of them should.
 std::vector<CopySite> find_copy_sites(const Listing& after, const Temporaries& temporaries,
-                                      const ir::Program& input, PhiCopies place);
+                                      const ir::Program& input, PhiCopies place,
+                                      Findings& findings);
 
 } // namespace regproof::verifier::aco

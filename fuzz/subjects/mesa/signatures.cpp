@@ -4,14 +4,42 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace regproof::fuzz::mesa {
 namespace {
+
+/// Whether a block reloads a slot in its per-lane code, and fills that slot only behind it.
+bool reloads_before_store(const ir::Program& output) {
+  std::vector<ir::Location> reloaded;
+  for (const ir::Block& block : output.blocks) {
+    const auto body =
+        std::span(output.instructions).subspan(block.first_instruction, block.instruction_count);
+    const auto marker = std::ranges::find(body, ir::Opcode::lanes_end, &ir::Instruction::opcode);
+    const auto line_of = [&](const ir::Instruction& instruction) {
+      return output.position(output.index_of(instruction)).line;
+    };
+    reloaded.clear();
+    // The judge has moved the marker down, but it keeps its line.
+    for (const ir::Instruction& instruction :
+         std::span(body.begin(), marker == body.end() ? body.begin() : marker)) {
+      const bool is_behind = line_of(instruction) > line_of(*marker);
+      if (instruction.opcode == ir::Opcode::reload && !is_behind) {
+        reloaded.push_back(output.operands(instruction)[0].at);
+      } else if (instruction.opcode == ir::Opcode::spill && is_behind &&
+                 std::ranges::count(reloaded, output.results(instruction)[0].at) != 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+} // namespace
 
 Failure failure_in(Pass pass, std::string_view rule, std::string_view shape, std::string message) {
   return make_failure(rule, fmt::format("{}/{}", name_of(pass), shape), std::move(message));
 }
-
-} // namespace
 
 std::string_view name_of(Pass pass) {
   constexpr std::array kNames{"input", "spill", "ra", "lower"};
@@ -27,7 +55,9 @@ std::string rejection_kind(const Compilation& compilation) {
       text.remove_prefix(std::min(text.size() - 1, text.find('\n')) + 1);
     }
   }
-  return std::string(text.substr(0, text.find_first_of(":\n")));
+  return std::string(text.substr(
+      0,
+      std::min({text.find_first_of(":\n"), text.find(" from instruction"), text.find(" in BB")})));
 }
 
 Failure failure_of_ending(const Compilation& compilation) {
@@ -49,33 +79,24 @@ Failure failure_of_ending(const Compilation& compilation) {
   }
 }
 
-Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& /*shader*/,
+Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& shader,
                            const verifier::Finding& finding) {
-  return failure_in(pass, "wrong-code", finding.signature, finding.message);
+  if (pass == Pass::spill && reloads_before_store(shader.output)) {
+    return failure_in(pass, "wrong-code", "reload-before-store", finding.message);
+  }
+  // What has passed a wrong value on, or what a wrong slot happens to hold, is chance.
+  const bool is_vector = verifier::aco::contains(finding.signature, "/vector");
+  const bool is_linear = verifier::aco::contains(finding.signature, "/linear");
+  const bool is_clobbered = pass == Pass::ra && finding.kind == "clobbered";
+  return failure_in(pass, "wrong-code",
+                    fmt::format("{}-{}", is_clobbered ? "clobbered" : "lost",
+                                is_vector ? "vector" : (is_linear ? "linear" : "scalar")),
+                    finding.message);
 }
 
 Failure illegal_code_failure(Pass pass, const verifier::Finding& finding) {
   return failure_in(pass, "illegal-code", fmt::format("{}-{}", name_of(finding.rule), finding.kind),
                     finding.message);
-}
-
-Failure lowering_failure(const verifier::aco::CopySite& site,
-                         const verifier::aco::LoweringVerdict& verdict) {
-  const verifier::Finding& finding = verdict.finding.value();
-  if (finding.kind == "encoding") {
-    return failure_in(Pass::lower, "illegal-code",
-                      finding.message.substr(0, finding.message.find(':')), finding.message);
-  }
-  if (verdict.is_proved) {
-    return checker_failure(Pass::lower, "misses",
-                           "the proof accepts what goes wrong when it runs: " + finding.message);
-  }
-  return failure_in(Pass::lower, "wrong-code", fmt::format("{}/{}", finding.signature, site.opcode),
-                    finding.message);
-}
-
-Failure checker_failure(Pass pass, std::string_view kind, std::string message) {
-  return failure_in(pass, "checker", kind, std::move(message));
 }
 
 } // namespace regproof::fuzz::mesa

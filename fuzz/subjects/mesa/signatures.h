@@ -10,6 +10,8 @@ namespace regproof::fuzz::mesa {
 
 std::string_view name_of(Pass pass);
 
+Failure failure_in(Pass pass, std::string_view rule, std::string_view shape, std::string message);
+
 /// An assertion, a crash, a hang, or a word from one of ACO's validators.
 Failure failure_of_ending(const Compilation& compilation);
 /// What a validator has rejected, without its numbers.
@@ -20,11 +22,5 @@ Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& shader
                            const verifier::Finding& finding);
 /// A rule of the hardware is broken, such as a tie or an alignment.
 Failure illegal_code_failure(Pass pass, const verifier::Finding& finding);
-/// Either of those, for a verdict that has a finding.
-Failure lowering_failure(const verifier::aco::CopySite& site,
-                         const verifier::aco::LoweringVerdict& verdict);
-
-/// The fault is regproof's own.
-Failure checker_failure(Pass pass, std::string_view kind, std::string message);
 
 } // namespace regproof::fuzz::mesa

@@ -6,6 +6,7 @@
 #include "fuzz/formats/table.h"
 #include "fuzz/os/files.h"
 #include "fuzz/subjects/mesa/library.h"
+#include "fuzz/subjects/mesa/lone_copy.h"
 #include "fuzz/subjects/mesa/tree.h"
 #include "fuzz/subjects/mesa/trial.h"
 
@@ -111,6 +112,15 @@ SubjectRow find_mesa_subject(const std::string& tree, const InputLimits& /*limit
   require(mesa::Trait::mesa_25_0, dialect.skips_empty_exec);
   require(mesa::Trait::mesa_25_2, dialect.has_operand_groups);
   return row;
+}
+
+CopyLowerer make_mesa_lowerer(const std::string& tree) {
+  const mesa::MesaBuild build = mesa::build_tree(tree);
+  const mesa::Adapter& adapter = mesa::load_adapter(build.library);
+  return {"Mesa " + build.version, mesa::phi_copies_of(adapter.dialect),
+          [&adapter](const ir::Target& target, const verifier::aco::CopySite& site) {
+            return mesa::LoneCopies(adapter, target).judge(site);
+          }};
 }
 
 bool is_case_for_mesa(const std::string& /*path*/, std::string_view text) {

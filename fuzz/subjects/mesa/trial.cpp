@@ -3,6 +3,7 @@
 #include "fuzz/formats/aco/limits.h"
 #include "fuzz/formats/aco/selection.h"
 #include "fuzz/subjects/mesa/library.h"
+#include "fuzz/subjects/mesa/lone_copy.h"
 #include "fuzz/subjects/mesa/signatures.h"
 
 #include <fmt/core.h>
@@ -57,6 +58,10 @@ public:
     }
     count(counters);
     result.listings = is_full_ && verdict_.failure ? listings() : "";
+    if (wrong_copy_) { // This comes last, since it compiles again.
+      verdict_.failure = LoneCopies(trials_.adapter_, target_, case_.setup)
+                             .failure_of(wrong_copy_->first, wrong_copy_->second);
+    }
     result.verdict = std::move(verdict_);
     return result;
   }
@@ -92,8 +97,8 @@ private:
       // Each says whether the next pass was given right code.
       has_finished(Pass::input) && judge_spilling() && judge_allocation() && judge_lowering();
     } catch (const ir::InputError& error) {
-      fail(checker_failure(
-          pass_, "unreadable",
+      fail(failure_in(
+          pass_, "checker", "unreadable",
           fmt::format("line {} of ACO's output: {}", error.position().line, error.what())));
     }
   }
@@ -157,8 +162,8 @@ private:
       return false;
     }
     return fail(
-        checker_failure(pass_, "accepts/" + rejection_kind(compiled_),
-                        "regproof accepts an allocation of which " + describe_ending(compiled_)));
+        failure_in(pass_, "checker", "accepts/" + rejection_kind(compiled_),
+                   "regproof accepts an allocation of which " + describe_ending(compiled_)));
   }
 
   [[nodiscard]] ir::RegisterCounts declared() const {
@@ -193,14 +198,14 @@ private:
       return finding.rule == Rule::wave64_overlap;
     }
     if (finding.rule == Rule::wave) {
-      return fail(checker_failure(pass_, "misses",
-                                  "the static rules accept what goes wrong when it runs: " +
-                                      finding.message));
+      return fail(
+          failure_in(pass_, "checker", "misses",
+                     "the static rules accept what goes wrong when it runs: " + finding.message));
     }
     const verifier::Findings witness = trials_.judge_.find_witness(shader.input, shader.output);
     if (witness.empty()) {
-      return fail(checker_failure(pass_, "unconfirmed/" + finding.kind,
-                                  "no execution bears this out: " + finding.message));
+      return fail(failure_in(pass_, "checker", "unconfirmed/" + finding.kind,
+                             "no execution bears this out: " + finding.message));
     }
     Failure failure = wrong_code_failure(pass_, shader, finding);
     failure.message += "\nExecution confirms it: " + witness[0].message;
@@ -236,7 +241,10 @@ private:
       return true;
     }
     ++judged_copies_;
-    return !verdict.finding || fail(lowering_failure(site, verdict));
+    if (verdict.finding) {
+      wrong_copy_.emplace(site, verdict);
+    }
+    return !verdict.finding || fail({});
   }
 
   [[nodiscard]] std::string listings() const {
@@ -284,6 +292,7 @@ private:
   Verdict verdict_;
   std::string dump_; ///< The copies point into it.
   std::vector<CopySite> copies_;
+  std::optional<std::pair<CopySite, verifier::aco::LoweringVerdict>> wrong_copy_;
   uint64_t judged_copies_ = 0;
   uint64_t unjudged_copies_ = 0;
 };
