@@ -137,8 +137,13 @@ private:
   void late_operands() {
     constexpr size_t kInterpolationWithBothCoordinates = 7;
     for (size_t i = 0; i < operands_.size(); ++i) {
+      // A reduction writes a result of one register last of all, and Mesa 22.3 makes use of that.
+      const bool may_be_reused =
+          sources_[i].killed &&
+          (line_.name == "p_reduce" || line_.name.ends_with("clusive_scan")) && !results_.empty() &&
+          results_[0].size() <= kDwordBytes;
       const bool late =
-          opcode_.has(kAllLate) || operands_[i].bank == Bank::linear ||
+          opcode_.has(kAllLate) || (operands_[i].bank == Bank::linear && !may_be_reused) ||
           (opcode_.has(kMatrix) && (i != kAccumulator || purpose_ == Purpose::allocate)) ||
           (line_.name == "p_interp_gfx11" &&
            operands_.size() == kInterpolationWithBothCoordinates && i == 5) ||

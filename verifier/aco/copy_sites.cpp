@@ -272,20 +272,17 @@ private:
     if (size == 0 || to.byte() + size > kFileBytes) {
       return;
     }
-    if (site.copy.dead.contains(to)) {
-      site.moves_dead_bytes |=
-          source.what != Item::What::undef && (!source.at || source.at + source_byte != to);
-      return;
-    }
+    const bool is_dead = site.copy.dead.contains(to);
     if (source.what == Item::What::undef) {
       site.copy.dead.add(to, size);
     } else if (const ir::Location from = source.at ? source.at + source_byte : ir::Location();
                from != to) {
       const uint64_t bits = from ? 0 : source.constant.bits(source.size) >> (8 * source_byte);
-      site.copy.entries.push_back({to,
-                                   {from, size >= 8 ? bits : bits & ~(UINT64_MAX << (8 * size))},
-                                   static_cast<uint8_t>(size),
-                                   result.bank == Bank::linear && source.bank == Bank::linear});
+      (is_dead ? site.dead_entries : site.copy.entries)
+          .push_back({to,
+                      {from, size >= 8 ? bits : bits & ~(UINT64_MAX << (8 * size))},
+                      static_cast<uint8_t>(size),
+                      result.bank == Bank::linear && source.bank == Bank::linear});
     }
   }
 

@@ -15,17 +15,17 @@ struct CopySite {
   std::vector<Item> results;
   std::vector<Item> operands; ///< With the size of each constant.
   bool is_of_phis = false;
-  bool moves_dead_bytes = false;
   bool has_open_constant = false; ///< The dump leaves a width or an extension open.
 
   /// What it must do: the entries that move something that is read later. Any SGPR that holds no
   /// live value is dead, which judges the scratch register and scc that ACO chooses unseen. Of the
   /// VGPRs, only those that the copy names have dead bytes.
   ir::ParallelCopy copy;
-  std::vector<ir::Location> booleans; ///< The sources that are 0 or 1.
+  std::vector<ir::CopyEntry> dead_entries; ///< Those that move what nothing reads.
+  std::vector<ir::Location> booleans;      ///< The sources that are 0 or 1.
 
   /// Whether each byte is at its destination already, dead bytes too.
-  [[nodiscard]] bool moves_nothing() const { return copy.entries.empty() && !moves_dead_bytes; }
+  [[nodiscard]] bool moves_nothing() const { return copy.entries.empty() && dead_entries.empty(); }
   /// In ACO's syntax, on one line.
   [[nodiscard]] std::string describe() const;
 };

@@ -145,8 +145,8 @@ CheckedShader check_shader(const ShaderText& text, const ir::Header& machine, Ch
       const std::optional<uint32_t> line = early.findings[0].output_instruction;
       shader.add_unjudged(
           early.output.position(line.value_or(0)),
-          "a phi is right if Mesa copies it before the branch, as from 25.1, but not if at "
-          "p_logical_end, as in 25.0; the dump does not show its version");
+          "a phi is right if Mesa copies it before the branch, as from 25.0.1, but not if at "
+          "p_logical_end, as in 25.0.0; the dump does not show its version");
     }
   }
   return std::move(shader);

@@ -5,7 +5,7 @@
 
 // The IR's `lanes_end` does two things: vector code stops there, and vector phis are copied there.
 // ACO's `p_logical_end` does less. Vector code may follow it until exec is written, and from Mesa
-// 25.1 the phis are copied just before the branch. So the marker is moved to where it is true.
+// 25.0.1 the phis are copied just before the branch. So the marker is moved to where it is true.
 namespace regproof::verifier::aco {
 
 /// For an allocator of ours, which places the copies itself.

@@ -175,7 +175,6 @@ private:
       item.killed = true;
     } else if (flag == "latekill") {
       item.late = true;
-      listing_.phi_copies = PhiCopies::at_logical_end;
     } else if (flag == "lateKill") {
       item.late = item.killed = true;
       listing_.phi_copies = PhiCopies::before_branch;

@@ -148,7 +148,7 @@ struct ListedBlock {
 /// Where Mesa puts the copies for `p_phi`. A dump has no version, but its syntax may tell.
 enum class PhiCopies : uint8_t {
   unknown,
-  at_logical_end, ///< Up to 25.0.
+  at_logical_end, ///< Up to 25.0.0.
   before_branch,
 };
 

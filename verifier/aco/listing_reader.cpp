@@ -47,7 +47,12 @@ bool could_hold_instruction(ir::Cursor line) {
 class ListingReader {
 public:
   ListingReader(const ShaderText& shader, Temporaries& temporaries, Remarks& remarks)
-      : lines_(shader.text, shader.first_line), reading_{temporaries, listing_, remarks} {}
+      : lines_(shader.text, shader.first_line), reading_{temporaries, listing_, remarks} {
+    // Growing them takes a tenth of the time for a small program. A large one soon outgrows this.
+    constexpr size_t kUsualLines = 256;
+    listing_.lines.reserve(kUsualLines);
+    listing_.items.reserve(4 * kUsualLines);
+  }
 
   std::optional<Listing> read(std::string_view heading) && {
     do {
@@ -190,7 +195,6 @@ private:
     read_block_list("/* logical preds:", listing_.blocks.back().logical_predecessors);
     read_block_list("/ linear preds:", listing_.blocks.back().linear_predecessors);
     const std::string_view kinds = text_.rest();
-    note_version(contains(kinds, "continue_or_break"), PhiCopies::at_logical_end);
     note_version(contains(kinds, "loop-latch"), PhiCopies::before_branch);
     has_loop_ = has_loop_ || contains(kinds, "loop-header");
     has_continue_ = has_continue_ || contains(kinds, "continue");

@@ -174,7 +174,7 @@ constexpr auto kFormRows = [] {
       {70, 120, none, "exp v1, v1|u.v1, v1|u.v1, v1|u.v1"},
       {70, 120, tie, "v1 = buffer_atomic_add s4, v1|u.v1, #0, v1 disable_wqm"},
       {70, 120, tie, "v2 = buffer_atomic_cmpswap s4, v1, #0, v2 disable_wqm"},
-      {70, 120, tie, "v1 = image_atomic_cmpswap s8, u.s4, v2, v1|v2 dmask:3 disable_wqm"},
+      {70, 120, tie, "v2 = image_atomic_cmpswap s8, u.s4, v2, v1|v2 dmask:3 disable_wqm"},
       {70, 103, fixed, "v1 = v_interp_p1_f32 v1!, s1@m0"},
       {70, 103, tie, "v1 = v_interp_p2_f32 v1, s1@m0, v1"},
       {110, 120, reduction, "v1 = p_interp_gfx11 u.lv1, #0, #0, #0, v1, v1, s1@m0", mesa_25_0},

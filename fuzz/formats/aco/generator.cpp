@@ -305,8 +305,9 @@ void CaseGenerator::add_hand_over() {
   std::vector<Reference> operands{*supply(scalar_class(2))};
   std::array<unsigned, 2> next{};
   for (unsigned count = dice_.between(1, 8); count != 0; --count) {
-    std::optional<Reference> value = pick_value([](RegisterClass type) {
-      return is_data(type) && !type.is_subdword() && type.bytes <= 16;
+    std::optional<Reference> value = pick_value([this](RegisterClass type) {
+      return is_data(type) && !type.is_subdword() && type.bytes <= 16 &&
+             (!type.in_sgprs() || dice_.allows(Trait::mesa_25_0));
     });
     if (value) {
       unsigned& number = next[value->type.in_sgprs() ? 0 : 1];

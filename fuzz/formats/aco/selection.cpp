@@ -188,6 +188,9 @@ private:
     } else if (statement.is("p_end_wqm") && !dialect_.has_end_wqm) {
       // There, WQM lasts until the last of these.
       return emit("p_wqm", {define(vector_class(4))}, {constant(0, 4)});
+    } else if (statement.is("p_end_wqm") && !block().operations.back().opcode.starts_with("p_d")) {
+      // It follows the last instruction that needs WQM, and never one that has left it for a while.
+      emit("v_mov_b32", {define(vector_class(4))}, {constant(0, 4)});
     } else if (statement.is("p_start_linear_vgpr") && !dialect_.fills_linear_vgprs) {
       statement.operands.clear();
     }
@@ -403,8 +406,21 @@ private:
     join();
   }
 
+  /// Old versions take no constant for a phi of less than a register.
+  Reference phi_operand(const Reference& operand, RegisterClass type, BlockIndex from) {
+    if (dialect_.has_boolean_phi || !type.is_subdword() ||
+        operand.what != Reference::What::constant) {
+      return operand;
+    }
+    const Reference copy = define(type);
+    std::vector<Operation>& operations = shader_.blocks[from].operations;
+    operations.insert(std::ranges::find(operations, "p_logical_end", &Operation::opcode),
+                      {"p_parallelcopy", {copy}, {operand}});
+    return copy;
+  }
+
   void add_phis(ShaderBlock& target, std::span<const Reference> results,
-                std::span<const PhiInputs> inputs) const {
+                std::span<const PhiInputs> inputs) {
     std::vector<Operation> phis;
     for (size_t i = 0; i < results.size(); ++i) {
       const RegisterClass type = results[i].type;
@@ -416,7 +432,8 @@ private:
       for (const BlockIndex from :
            is_linear ? target.linear_predecessors : target.logical_predecessors) {
         const auto input = std::ranges::find(inputs, from, &PhiInputs::from);
-        phi.operands.push_back(input != inputs.end() ? input->operands[i] : undefined(type));
+        phi.operands.push_back(input != inputs.end() ? phi_operand(input->operands[i], type, from)
+                                                     : undefined(type));
       }
     }
     target.operations.insert(target.operations.begin(), std::make_move_iterator(phis.begin()),

@@ -76,6 +76,7 @@ CopySite site_of(const CopySite& whole, const std::vector<ir::CopyEntry>& entrie
   CopySite site{.opcode = "p_parallelcopy", .copy = whole.copy, .booleans = whole.booleans};
   site.copy.entries = entries;
   for (const ir::CopyEntry& entry : entries) {
+    site.copy.dead.remove(entry.to, entry.size);
     const auto item_at = [&entry](ir::Location at) {
       return Item{.constant = {entry.from.constant},
                   .at = at,
@@ -160,6 +161,7 @@ std::string LoneCopies::shape_of(const CopySite& site) {
     return verdict.finding && verdict.finding->kind != "encoding";
   };
   std::vector<ir::CopyEntry> entries = site.copy.entries;
+  entries.insert(entries.end(), site.dead_entries.begin(), site.dead_entries.end());
   if (!goes_wrong(entries)) {
     // Then the fault lies in what the allocator has told the lowering, or in a dead part of the
     // copy.

@@ -97,9 +97,13 @@ private:
       // Each says whether the next pass was given right code.
       has_finished(Pass::input) && judge_spilling() && judge_allocation() && judge_lowering();
     } catch (const ir::InputError& error) {
-      fail(failure_in(
-          pass_, "checker", "unreadable",
-          fmt::format("line {} of ACO's output: {}", error.position().line, error.what())));
+      const std::string cause =
+          fmt::format("line {} of ACO's output: {}", error.position().line, error.what());
+      if (verdict_.failure && guilty_pass_ == pass_) {
+        verdict_.failure->message += "\nregproof agrees: " + cause;
+      } else {
+        fail(failure_in(pass_, "checker", "unreadable", cause));
+      }
     }
   }
 
@@ -266,9 +270,9 @@ private:
   }
 
   void count(Counters& counters) const {
-    const Seconds printing = std::min(Seconds(compiled_.seconds_printing), time_compiling_);
-    counters.add("microseconds", "aco", in_microseconds(time_compiling_ - printing));
-    counters.add("microseconds", "aco-printing", in_microseconds(printing));
+    counters.add("microseconds", "aco", in_microseconds(time_compiling_));
+    counters.add("microseconds", "of-aco-printing",
+                 in_microseconds(std::min(Seconds(compiled_.seconds_printing), time_compiling_)));
     counters.add("copy sequences", "judged", judged_copies_);
     counters.add("copy sequences", "unjudged", unjudged_copies_);
     counters.add("outcomes", "unsupported", verdict_.refused ? 1 : 0);

@@ -71,6 +71,9 @@ public:
   void open() {
     uint32_t line = 0;
     rewrite([&](aco::aco_ptr<aco::Instruction>& instruction, InstructionList& list) {
+      if (instruction->opcode == aco_opcode::p_unit_test) { // Old versions cannot branch over one.
+        instruction.reset(marker(kEnd));
+      }
       const bool is_copy = is_copy_like(*instruction);
       if (is_copy || follows_phi_copies(*instruction)) {
         list.emplace_back(marker(line));
@@ -116,7 +119,7 @@ public:
 
 private:
   static constexpr uint32_t kEnd = UINT32_MAX;
-  /// Tells a marker from a `p_unit_test` of the shader's own, which has no third operand like it.
+  /// Tells a marker from an `s_nop` of the shader's own, which has no third operand like it.
   static constexpr aco::PhysReg kBadge{125};
 
   static bool follows_phi_copies(const aco::Instruction& instruction) {
@@ -124,13 +127,13 @@ private:
   }
 
   static bool is_marker(const aco::Instruction& instruction) {
-    return instruction.opcode == aco_opcode::p_unit_test && instruction.operands.size() == 3 &&
+    return instruction.opcode == aco_opcode::s_nop && instruction.operands.size() == 3 &&
            instruction.operands[2].physReg() == kBadge;
   }
 
   /// It reads exec, so that versions which tidy exec as they eliminate phis leave the copies alone.
   [[nodiscard]] aco::Instruction* marker(uint32_t line) const {
-    aco::Instruction* marker = new_instruction(aco_opcode::p_unit_test, aco::Format::PSEUDO, 3, 0);
+    aco::Instruction* marker = new_instruction(aco_opcode::s_nop, aco::Format::SOPP, 3, 0);
     marker->operands[0] = aco::Operand(aco::exec, program_.lane_mask);
     marker->operands[1] = aco::Operand::c32(line);
     marker->operands[2] = aco::Operand(kBadge, aco::s1);
