@@ -22,6 +22,7 @@ option(REGPROOF_COVERAGE "Count the lines of alloc/ that regproof runs, for fuzz
 option(REGPROOF_WERROR "Treat warnings as errors" OFF)
 set(REGPROOF_FUZZING_ENGINE "" CACHE STRING
     "Links the harnesses in place of libFuzzer, and leaves the sanitizers to CMAKE_CXX_FLAGS")
+set(REGPROOF_MESA "" CACHE PATH "A source tree of Mesa, for the tests that build its ACO")
 set(REGPROOF_REAL_DATA "" CACHE PATH "Folder with aco/, copies/ and llvm/ data for the real-data tests")
 
 set(CMAKE_UNITY_BUILD ${REGPROOF_UNITY})

@@ -113,5 +113,7 @@ if(REGPROOF_FUZZERS)
   # The signature of a crash needs that compiler's symbolizer, and binaries that are not stripped.
   string(REGEX MATCH "^[0-9]+" llvm_version ${CMAKE_CXX_COMPILER_VERSION})
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", llvm-${llvm_version}")
+  # What `--mesa` builds ACO with.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-${llvm_version}, cmake, ninja-build, python3-mako, python3-yaml")
 endif()
 include(CPack)

@@ -20,6 +20,13 @@ endif()
 find_program(REGPROOF_LLC_22 llc-22)
 find_program(REGPROOF_LLVM_MC llvm-mc-22)
 
+# The tests' own tree of Mesa, and the folder in which they have it built.
+set(REGPROOF_PLANTED_MESA "")
+set(REGPROOF_TEST_CACHE ${PROJECT_BINARY_DIR}/tests/cache)
+if(REGPROOF_MESA)
+  include(subjects/planted/tree.cmake)
+endif()
+
 # regproof_tests(NAME LIBRARY...)
 #
 # Makes NAME_tests from the sources of the calling folder. They compile as one unit, without
@@ -35,10 +42,14 @@ function(regproof_tests name)
     REGPROOF_SOURCE_DIR="${PROJECT_SOURCE_DIR}" REGPROOF_BINARY_DIR="${PROJECT_BINARY_DIR}"
     REGPROOF_REAL_DATA="${REGPROOF_REAL_DATA}" REGPROOF_DUMPS="${REGPROOF_DUMPS}"
     REGPROOF_MESA26_DUMPS="${REGPROOF_MESA26_DUMPS}"
+    REGPROOF_PLANTED_MESA="${REGPROOF_PLANTED_MESA}" REGPROOF_TEST_CACHE="${REGPROOF_TEST_CACHE}"
     REGPROOF_LLC_22="$<$<BOOL:${REGPROOF_LLC_22}>:${REGPROOF_LLC_22}>"
     REGPROOF_LLVM_MC="$<$<BOOL:${REGPROOF_LLVM_MC}>:${REGPROOF_LLVM_MC}>")
+  if(REGPROOF_MESA AND name STREQUAL subjects)
+    set(properties PROPERTIES FIXTURES_REQUIRED mesa)
+  endif()
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
-  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST ${properties})
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,6 +1,7 @@
 """Compiles each source by itself, which a unity build never does, and each mutant's patched files.
 
-It takes the commands of a configured build, and only checks syntax and types.
+It takes the commands of a configured build, and only checks syntax and types. Tests are left out:
+they are one unit in every build.
 """
 
 import json
@@ -25,7 +26,7 @@ def read_commands(build: Path) -> dict[Path, list[str]]:
         unit = Path(entry["file"])
         included = re.findall(r'#include "(.+\.cpp)"', unit.read_text())
         for source in map(Path, included) if unit.parent.name == "Unity" else [unit]:
-            if not source.is_relative_to(build):
+            if not source.is_relative_to(build) and not source.is_relative_to(ROOT / "tests"):
                 commands[source] = words[:words.index("-o")]
     return commands
 

@@ -43,6 +43,9 @@ size_t DumpCopies::add(const ir::Target& target, std::span<const verifier::aco::
 
 std::optional<unsigned> DumpCopies::optimum_of(const ir::Target& target, ir::ParallelCopy copy,
                                                size_t known_length) {
+  if (copy.entries.empty()) {
+    return std::nullopt;
+  }
   copy.files = target.max_registers();
   const fuzz::ProofTask task = fuzz::embedded_task(target, copy);
   const auto mixes_with_exec = [](const ir::CopyEntry& entry) { return ir::is_exec(entry.to); };

@@ -289,7 +289,7 @@ std::string verdict_on_phi(std::string_view kind, std::string_view tail, std::st
 }
 
 TEST(Judge, PhisAreCopiedWhereThatMesaCopiesThem) {
-  constexpr std::string_view kOld = "continue_or_break";
+  constexpr std::string_view kOld = "uniform, */\nlive out: \n// ";
   constexpr std::string_view kNew = "loop-latch";
   constexpr std::string_view kMovesSource = "v1: %20:v[8] = p_parallelcopy %1:v[0]";
   constexpr std::string_view kDestroysSource = "v1: %20:v[0] = p_parallelcopy %2:v[1]";

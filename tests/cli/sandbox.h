@@ -41,10 +41,12 @@ protected:
                                                    const std::string& log) const {
     write(log + ".out", "");
     write(log + ".err", "");
-    const std::string script =
-        fmt::format("cd \"$1\"; PATH=\"$2:$PATH\"; exec >{0}.out 2>{0}.err; {1}", log, command);
+    const std::string script = fmt::format(
+        "cd \"$1\"; PATH=\"$2:$PATH\"; export XDG_CACHE_HOME=\"$3\"; exec >{0}.out 2>{0}.err; {1}",
+        log, command);
     return std::make_unique<fuzz::Child>(std::vector{-1, -1, -1}, [&] {
-      return fuzz::execute({"/bin/sh", "-c", script, "sh", folder_, REGPROOF_BINARY_DIR});
+      return fuzz::execute(
+          {"/bin/sh", "-c", script, "sh", folder_, REGPROOF_BINARY_DIR, REGPROOF_TEST_CACHE});
     });
   }
 

@@ -1,1 +1,1 @@
-regproof_tests(hardware regproof_check regproof_prove regproof_os)
+regproof_tests(hardware regproof_aco regproof_check regproof_prove regproof_os)

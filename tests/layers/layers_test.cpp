@@ -63,6 +63,11 @@ std::string objection(const std::string& file, const std::string& header) {
   if (header.starts_with("z3")) {
     return layer_of(file) == "verifier/prove/" ? "" : "only the prover includes Z3";
   }
+  // An adapter is built against the user's tree. It knows what passes between us, and no more.
+  if (const size_t end = file.find("/adapter/"); end != std::string::npos) {
+    const bool is_ours = !layer_of(header).empty() && !header.starts_with(file.substr(0, end + 9));
+    return is_ours && header != "fuzz/formats/aco/shader.h" ? "an adapter stands alone" : "";
+  }
   if (header.starts_with("llvm/") || header.starts_with("aco_")) {
     return "regproof links neither LLVM nor Mesa";
   }
@@ -129,6 +134,8 @@ TEST(Layers, EachRuleRejectsSomething) {
            {"fuzz/report/report.h", "alloc/allocator.h"},
            {"fuzz/formats/load.h", "fuzz/os/files.h"},
            {"fuzz/subjects/table.h", "fuzz/campaign/worker.h"},
+           {"fuzz/subjects/mesa/trial.cpp", "aco_ir.h"},
+           {"fuzz/subjects/mesa/adapter/passes.cpp", "verifier/judge.h"},
            {"fuzz/cli/main.cpp", "fuzz/subjects/llvm/llc.h"}}) {
     EXPECT_NE(objection(file, header), "") << file << " may include " << header;
   }
@@ -136,7 +143,7 @@ TEST(Layers, EachRuleRejectsSomething) {
 
 TEST(Layers, OnlySubjectsAndEntryPointsNameASubject) {
   const std::regex name(
-      R"re("(pipeline|parsers|corrupt|allocator|llc-?)"|--(allocator|llc|harness)\b|Llc(Subject|Runner)|(make|find)_\w+_subject)re");
+      R"re("(pipeline|parsers|corrupt|allocator|llc-?)"|--(allocator|llc|mesa|harness)\b|Llc(Subject|Runner)|(make|find)_\w+_subject)re");
   std::set<std::string> naming;
   for_each_line([&](const std::string& file, const std::string& line) {
     if (file.starts_with("fuzz/") && !file.starts_with("fuzz/harness/entry/") &&

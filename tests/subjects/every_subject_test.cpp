@@ -10,7 +10,7 @@ namespace {
 struct Rig {
   std::string_view flag;
   std::string_view options;
-  std::string_view needs;  ///< A program.
+  std::string_view needs;  ///< A program, or a file.
   std::string_view script; ///< Saved as `subject`.
 };
 
@@ -39,6 +39,11 @@ hang) [[ $(grep -c '^name:' /dev/stdin) == 1 ]] && exec sleep 1000; kill -ABRT $
 esac; fi
 exec llc-19 "$@"
 )sh"},
+    {"--mesa",
+     "'" REGPROOF_PLANTED_MESA
+     "' --on constant --off subdword,vector,operand-group,tie,fixed,linear,reduction,"
+     "branch,loop,discard,wqm,full-file,spill,slow-path --target navi21 --wave 32",
+     REGPROOF_PLANTED_MESA "/VERSION", ""},
 });
 
 class EverySubject : public Sandbox, public testing::WithParamInterface<size_t> {
@@ -48,8 +53,8 @@ protected:
     ASSERT_LT(GetParam(), kRigs.size()) << "each row of the table needs a rig";
     rig_ = kRigs[GetParam()];
     ASSERT_EQ(rig_.flag, fuzz::subject_options()[GetParam()].flag);
-    if (run(fmt::format("command -v '{}'", rig_.needs)).status != 0) {
-      GTEST_SKIP() << "there is no " << rig_.needs;
+    if (run(fmt::format("command -v '{0}' || test -e '{0}'", rig_.needs)).status != 0) {
+      GTEST_SKIP() << "for " << rig_.flag << " there is no " << rig_.needs;
     }
     std::filesystem::create_symlink(kRigs[0].needs, path("regproof-fuzz-faulty"));
     write("subject", rig_.script);

@@ -137,11 +137,9 @@ private:
   void late_operands() {
     constexpr size_t kInterpolationWithBothCoordinates = 7;
     for (size_t i = 0; i < operands_.size(); ++i) {
-      // A reduction writes a result of one register last of all, and Mesa 22.3 makes use of that.
+      // Mesa 22.3 lets a reduction end in its own temporaries. `HardwareRules` says how it may.
       const bool may_be_reused =
-          sources_[i].killed &&
-          (line_.name == "p_reduce" || line_.name.ends_with("clusive_scan")) && !results_.empty() &&
-          results_[0].size() <= kDwordBytes;
+          purpose_ == Purpose::judge && opcode_.has(kReduces) && sources_[i].killed;
       const bool late =
           opcode_.has(kAllLate) || (operands_[i].bank == Bank::linear && !may_be_reused) ||
           (opcode_.has(kMatrix) && (i != kAccumulator || purpose_ == Purpose::allocate)) ||

@@ -127,7 +127,7 @@ private:
     case pack_saturated:
       return is_whole && zero_bytes(a) >= 0b1100 && zero_bytes(b) >= 0b1100 && add_pack(to, a, b);
     case pack_halves:
-      return add_pack(to, a, b);
+      return !line.flushes_denormals && !line.quiets_nans && add_pack(to, a, b);
     case insert_float_as_byte:
       return add_byte_of_float(line);
     case multiply:

@@ -1,5 +1,7 @@
 #include "verifier/aco/copy_sites.h"
 
+#include "verifier/check/placement.h"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -32,6 +34,19 @@ bool is_copy_line(const Listing& listing, const Line& line) {
          line.name == "p_start_linear_vgpr";
 }
 
+std::optional<CopySite::Kind> kind_of_copy(const Listing& listing, const Line& line) {
+  if (line.name == "p_spill"
+          ? line.operand_count == 3
+          : line.name == "p_reload" && line.operand_count == 2 && line.result_count == 1) {
+    return CopySite::Kind::of_lanes;
+  }
+  if (line.kind() == Kind::image && line.operand_count > kFirstAddress &&
+      listing.operands(line)[kFirstAddress].is_in(Bank::linear)) {
+    return CopySite::Kind::of_address;
+  }
+  return is_copy_line(listing, line) ? std::optional(CopySite::Kind::parallel) : std::nullopt;
+}
+
 /// Gives the constants their sizes. False if the dump leaves them open.
 bool size_constants(CopySite& site) {
   const bool gathers = site.opcode == "p_create_vector" || site.opcode == "p_start_linear_vgpr";
@@ -39,7 +54,9 @@ bool size_constants(CopySite& site) {
   for (size_t i = 0; i < site.operands.size(); ++i) {
     const Item& operand = site.operands[i];
     const unsigned open_size =
-        !gathers && i < site.results.size() ? site.results[i].size : kDwordBytes;
+        site.kind == CopySite::Kind::parallel && !gathers && i < site.results.size()
+            ? site.results[i].size
+            : kDwordBytes;
     parts.push_back({operand.is_constant() ? &operand.constant : nullptr,
                      operand.size != 0 ? operand.size : open_size});
   }
@@ -57,12 +74,25 @@ bool size_constants(CopySite& site) {
 
 class SiteFinder {
 public:
-  SiteFinder(const Listing& after, const Temporaries& temporaries, const ir::Program& input,
-             PhiCopies place, Findings& findings)
-      : after_(after), values_(temporaries.all()), input_(input), place_(place),
-        findings_(findings), homes_(values_.size()), defining_blocks_(values_.size()),
+  SiteFinder(const Listing& after, const Temporaries& temporaries, PhiCopies place,
+             CheckedShader& shader)
+      : after_(after), values_(temporaries.all()), input_(shader.input), place_(place),
+        findings_(shader.findings), homes_(values_.size()), defining_blocks_(values_.size()),
         is_boolean_(values_.size()), phi_inputs_(after.blocks.size()),
-        live_out_(after.blocks.size()) {}
+        live_out_(after.blocks.size()), granules_(values_.size(), 1) {
+    for (const ir::Instruction& instruction : shader.output.instructions) {
+      for (unsigned i = 0; instruction.opcode == ir::Opcode::opaque && instruction.id &&
+                           i < instruction.result_count;
+           ++i) {
+        if (const ir::ValueId value = shader.output.results(instruction)[i].value) {
+          granules_[value.index] = input_
+                                       .result_placement(input_.instructions[instruction.id.index],
+                                                         instruction.chosen_form, i)
+                                       .granule;
+        }
+      }
+    }
+  }
 
   std::vector<CopySite> run() && {
     for (uint32_t block = 0; block < after_.blocks.size(); ++block) {
@@ -181,8 +211,13 @@ private:
       const Line& line = after_.lines[index];
       const auto results = after_.results(line);
       const auto operands = after_.operands(line);
-      if (is_copy_line(after_, line)) {
-        add_site({index,
+      const std::optional<CopySite::Kind> kind = kind_of_copy(after_, line);
+      if (kind == CopySite::Kind::of_address) { // The copy comes first, and then the sample.
+        step_back(results, operands);
+      }
+      if (kind) {
+        add_site({*kind,
+                  index,
                   line.position,
                   line.name,
                   {results.begin(), results.end()},
@@ -191,6 +226,15 @@ private:
       step_back(results, operands);
       for (const Item& result : results) {
         set_owner(result, false, line);
+      }
+      for (Item written : results) {
+        if (written.is_narrow()) {
+          const auto [at, size] =
+              checking::destroyed_by(written.at, written.size, granules_[written.temporary.index]);
+          written.at = at;
+          written.size = static_cast<uint8_t>(size);
+          set_owner(written, false, line);
+        }
       }
       for (const Item& operand : operands.first(is_phi(line.kind()) ? 0 : operands.size())) {
         set_owner(operand, true, line);
@@ -240,7 +284,9 @@ private:
       std::ranges::transform(dead.words(file), live_.words(file), dead.words(file).begin(),
                              [](uint64_t named, uint64_t live) { return named & ~live; });
     }
-    add_entries(site);
+    if (site.kind == CopySite::Kind::parallel) {
+      add_entries(site);
+    }
     sites_.push_back(std::move(site));
   }
 
@@ -297,6 +343,7 @@ private:
   std::vector<std::pair<uint32_t, uint32_t>> uses_; ///< A value and a block.
   std::vector<std::vector<PhiInput>> phi_inputs_;   ///< By predecessor.
   std::vector<std::vector<uint32_t>> live_out_;     ///< Without what only phis read.
+  std::vector<uint8_t> granules_; ///< By value: the unit in which its definition writes.
   ir::RegisterSet live_;
   std::array<ir::ValueId, size_t{2} * kFileBytes> owners_; ///< By byte: the SGPRs, then the VGPRs.
   std::vector<CopySite> sites_;
@@ -316,14 +363,13 @@ std::string CopySite::describe() const {
     }
     return fmt::to_string(fmt::join(texts, ", "));
   };
-  return fmt::format("{} = {} {}{}", list(results), opcode, list(operands),
-                     is_of_phis ? " (for phis)" : "");
+  return fmt::format("{}{}{} {}{}", list(results), results.empty() ? "" : " = ", opcode,
+                     list(operands), is_of_phis ? " (for phis)" : "");
 }
 
 std::vector<CopySite> find_copy_sites(const Listing& after, const Temporaries& temporaries,
-                                      const ir::Program& input, PhiCopies place,
-                                      Findings& findings) {
-  return SiteFinder(after, temporaries, input, place, findings).run();
+                                      PhiCopies place, CheckedShader& shader) {
+  return SiteFinder(after, temporaries, place, shader).run();
 }
 
 } // namespace regproof::verifier::aco

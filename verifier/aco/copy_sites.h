@@ -1,13 +1,21 @@
 #pragma once
 
 #include "alloc/ir/parallel_copy.h"
+#include "verifier/aco/dump.h"
 #include "verifier/aco/listing.h"
-#include "verifier/check/finding.h"
 
 namespace regproof::verifier::aco {
 
 /// One parallel copy that ACO has to lower: a copy-like line, or the phis of an edge.
 struct CopySite {
+  enum class Kind : uint8_t {
+    parallel,
+    of_lanes,   ///< `p_spill` or `p_reload`. It has no entries.
+    of_address, ///< A sample puts operands over the start of its linear one. The lowering says
+                ///< where.
+  };
+
+  Kind kind = Kind::parallel;
   /// Counts the lines after allocation. Phis are copied before the line that this names.
   uint32_t line = 0;
   ir::SourcePosition position;
@@ -25,16 +33,17 @@ struct CopySite {
   std::vector<ir::Location> booleans;      ///< The sources that are 0 or 1.
 
   /// Whether each byte is at its destination already, dead bytes too.
-  [[nodiscard]] bool moves_nothing() const { return copy.entries.empty() && dead_entries.empty(); }
+  [[nodiscard]] bool moves_nothing() const {
+    return kind == Kind::parallel && copy.entries.empty() && dead_entries.empty();
+  }
   /// In ACO's syntax, on one line.
   [[nodiscard]] std::string describe() const;
 };
 
-/// In order. `input` is the program that `after` is an allocation of. Like ACO's own later passes,
+/// In order. `shader` has the verdict on `after`. Like ACO's own later passes,
 /// this goes by names. So, if there is no finding yet, it adds one if two live temporaries share a
 /// byte, even one that holds what both of them should.
 std::vector<CopySite> find_copy_sites(const Listing& after, const Temporaries& temporaries,
-                                      const ir::Program& input, PhiCopies place,
-                                      Findings& findings);
+                                      PhiCopies place, CheckedShader& shader);
 
 } // namespace regproof::verifier::aco

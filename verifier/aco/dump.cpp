@@ -52,7 +52,7 @@ public:
     }
     judge();
     if (copies != nullptr && !shader.output.blocks.empty()) {
-      *copies = find_copy_sites(as_printed, temporaries_, shader.input, place, shader.findings);
+      *copies = find_copy_sites(as_printed, temporaries_, place, shader);
     }
     if (!follows_scc) {
       std::erase_if(shader.findings, [](const Finding& finding) {

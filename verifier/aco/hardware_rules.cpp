@@ -49,6 +49,8 @@ public:
     }
     if (line_.kind() == Kind::vector_alu) {
       check_vector_alu();
+    } else if (line_.opcode->has(kReduces) && !results_.empty()) {
+      check_reduction();
     }
   }
 
@@ -97,6 +99,18 @@ private:
     fail(Rule::constraint, "tied",
          fmt::format("{} works in place, but its result is in {} and operand {} is not", line_.name,
                      place_of(results_[result]), *tied));
+  }
+
+  /// The result comes last, from the temporaries, and a register at a time from the first.
+  void check_reduction() {
+    for (const Item& operand : operands_) {
+      if (operand.is_in(Bank::linear) && results_[0].size > kDwordBytes &&
+          results_[0].at > operand.at &&
+          ir::overlaps(operand.at, operand.size, results_[0].at, kDwordBytes)) {
+        fail(Rule::constraint, "partial-overlap",
+             "a reduction's result starts in the middle of its temporary");
+      }
+    }
   }
 
   void check_vector_alu() {

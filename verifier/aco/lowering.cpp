@@ -1,6 +1,6 @@
 #include "verifier/aco/copy_execution.h"
 #include "verifier/aco/copy_proof.h"
-#include "verifier/aco/stages.h"
+#include "verifier/aco/special_copies.h"
 
 #include <fmt/core.h>
 
@@ -8,38 +8,60 @@ namespace regproof::verifier::aco {
 
 struct LoweringJudge::Impl {
   checking::Sequence sequence;
+
+  LoweringVerdict judge_parallel(const WaveSetup& wave, const CopySite& site,
+                                 std::string_view code) {
+    // A copy hardly depends on its data, but for scc and the booleans. These make sure of the rest.
+    constexpr unsigned kRunsBesideProof = 1;
+    constexpr unsigned kRunsForWitness = 512;
+    const MachineCode decoded = decode_machine_code(code, wave);
+    LoweringVerdict verdict{.unjudged = decoded.unknown, .instructions = decoded.lines.size()};
+    if (!verdict.unjudged.empty()) {
+      return verdict;
+    }
+    if (!decoded.unencodable.empty()) {
+      verdict.finding = make_finding(Rule::copy, "encoding", "", decoded.unencodable);
+      return verdict;
+    }
+    verdict.is_proved = prove_copy(wave.target, site, decoded.lines, sequence);
+    verdict.finding =
+        execute_copy(site, decoded.lines, verdict.is_proved ? kRunsBesideProof : kRunsForWitness);
+    if (!verdict.finding && !verdict.is_proved) {
+      verdict.unjudged = "no execution of the lowered copy goes wrong, but it is not proved right";
+    }
+    return verdict;
+  }
+
+  LoweringVerdict judge(const WaveSetup& wave, const CopySite& site, std::string_view code) {
+    if (site.has_open_constant) {
+      return {.unjudged = "ACO does not print the width or the extension of a constant"};
+    }
+    if (site.kind == CopySite::Kind::of_lanes) {
+      return judge_lane_copy(wave.target, site, code);
+    }
+    if (site.kind == CopySite::Kind::parallel) {
+      return judge_parallel(wave, site, code);
+    }
+    const std::optional<CopySite> copy = address_copy_of(site, code);
+    return copy
+               ? judge_parallel(wave, *copy, code)
+               : LoweringVerdict{.unjudged = "the address of the lowered sample is not understood"};
+  }
 };
 
 LoweringJudge::LoweringJudge() : impl_(ir::make_pimpl<Impl>()) {}
 
-LoweringVerdict LoweringJudge::judge(const ir::Target& target, const CopySite& site,
-                                     std::string_view code, ir::RegisterCounts files) {
-  // A copy hardly depends on its data, but for scc and the booleans. These make sure of the rest.
-  constexpr unsigned kRunsBesideProof = 1;
-  constexpr unsigned kRunsForWitness = 256;
-  const MachineCode decoded = decode_machine_code(code, target, files);
-  LoweringVerdict verdict{.unjudged = decoded.unknown, .instructions = decoded.lines.size()};
-  if (site.has_open_constant) {
-    verdict.unjudged = "the dump does not show the width or the extension of a constant";
-  }
-  if (!verdict.unjudged.empty()) {
-    return verdict;
-  }
-  if (!decoded.unencodable.empty()) {
-    verdict.finding = make_finding(Rule::copy, "encoding", "", decoded.unencodable);
-  } else {
-    verdict.is_proved = prove_copy(target, site, decoded.lines, impl_->sequence);
-    verdict.finding =
-        execute_copy(site, decoded.lines, verdict.is_proved ? kRunsBesideProof : kRunsForWitness);
-  }
+LoweringVerdict LoweringJudge::judge(const WaveSetup& wave, const CopySite& site,
+                                     std::string_view code) {
+  LoweringVerdict verdict = impl_->judge(wave, site, code);
   if (verdict.finding) {
     verdict.finding->message += fmt::format("\n  copy:         {}", site.describe());
-    for (const MachineLine& line : decoded.lines) {
+    ir::Lines lines(code);
+    const char* label = "lowered to:";
+    for (ir::Cursor line; lines.next(line);) {
       verdict.finding->message +=
-          fmt::format("\n  {:14}{}", &line == decoded.lines.data() ? "lowered to:" : "", line.text);
+          line.at_end() ? "" : fmt::format("\n  {:14}{}", std::exchange(label, ""), line.rest());
     }
-  } else if (!verdict.is_proved) {
-    verdict.unjudged = "no execution of the lowered copy goes wrong, but it is not proved right";
   }
   return verdict;
 }

@@ -77,8 +77,9 @@ constexpr auto kMachineOpcodes = std::to_array<MachineOpcode>({
 
 class MachineDecoder {
 public:
-  MachineDecoder(const ir::Target& target, ir::RegisterCounts files, MachineCode& code)
-      : target_(target), files_(files), code_(code) {}
+  MachineDecoder(const WaveSetup& wave, MachineCode& code)
+      : target_(wave.target), files_(wave.files), flushes_denormals_(wave.flushes_denormals),
+        code_(code) {}
 
   void add(const Listing& listing, const Line& line) {
     line_ = &line;
@@ -102,6 +103,10 @@ public:
                                              .sets_scc = (opcode_->traits & kSetsScc) != 0});
     added.zeroes_rest =
         added.to.size < kDwordBytes && (line.sdwa ? !line.preserves : target_.generation < gfx10);
+    if (added.computation == pack_halves && (opcode_->traits & kHalfFloats) != 0) {
+      added.flushes_denormals = flushes_denormals_;
+      added.quiets_nans = target_.generation >= gfx12;
+    }
     for (const Item& operand : operands) {
       added.from[added.source_count] = field_of(operand, opcode_->source_sizes[added.source_count]);
       ++added.source_count;
@@ -195,6 +200,7 @@ private:
 
   const ir::Target& target_;
   ir::RegisterCounts files_;
+  bool flushes_denormals_;
   MachineCode& code_;
   const Line* line_ = nullptr;
   const MachineOpcode* opcode_ = nullptr;
@@ -220,6 +226,14 @@ template <class Source> uint64_t gathered(uint64_t bits, unsigned width, Source 
   return result;
 }
 
+uint64_t as_half_float(const MachineLine& line, uint64_t bits) {
+  const uint64_t exponent = bits >> 10 & 31;
+  if (exponent == 0 && line.flushes_denormals) {
+    return bits & 0x8000;
+  }
+  return exponent == 31 && (bits & 0x3ff) != 0 && line.quiets_nans ? bits | 0x200 : bits;
+}
+
 std::optional<uint64_t> with_float_as_byte(uint64_t bits, uint64_t byte, uint64_t into) {
   const auto number = std::bit_cast<float>(static_cast<uint32_t>(bits));
   if (number != std::floor(number) || number < 0 || number > 255) {
@@ -231,10 +245,9 @@ std::optional<uint64_t> with_float_as_byte(uint64_t bits, uint64_t byte, uint64_
 
 } // namespace
 
-MachineCode decode_machine_code(std::string_view text, const ir::Target& target,
-                                ir::RegisterCounts files) {
+MachineCode decode_machine_code(std::string_view text, const WaveSetup& wave) {
   MachineCode code;
-  MachineDecoder decoder(target, files, code);
+  MachineDecoder decoder(wave, code);
   Temporaries temporaries(0);
   Listing listing;
   ir::Lines lines(text);
@@ -300,7 +313,7 @@ std::optional<uint64_t> compute(const MachineLine& line, const std::array<uint64
   case permute:
     return permuted(a << 32 | b, c);
   case pack_halves:
-    return a | b << 16;
+    return as_half_float(line, a) | as_half_float(line, b) << 16;
   case pack_saturated:
     return std::min<uint64_t>(a, 0xffff) | std::min<uint64_t>(b, 0xffff) << 16;
   case insert_float_as_byte:

@@ -55,6 +55,9 @@ struct MachineLine {
   unsigned source_count = 0;
   bool zeroes_rest = false; ///< Of the register, if `to` is narrower.
   bool sets_scc = false;    ///< To whether the result is not zero.
+  // What `v_pack_b32_f16` may do to its halves.
+  bool flushes_denormals = false;
+  bool quiets_nans = false;
 
   [[nodiscard]] std::span<const Field> sources() const { return {from.data(), source_count}; }
 };
@@ -65,9 +68,15 @@ struct MachineCode {
   std::string unencodable; ///< Likewise, why the target cannot run one.
 };
 
-/// One instruction a line, as `aco_print_instr` prints it. `files` are what the wave is given.
-MachineCode decode_machine_code(std::string_view text, const ir::Target& target,
-                                ir::RegisterCounts files);
+/// What lowered code runs on.
+struct WaveSetup {
+  ir::Target target;
+  ir::RegisterCounts files;       ///< Those that the wave is given.
+  bool flushes_denormals = false; ///< Of 16 bits.
+};
+
+/// One instruction a line, as `aco_print_instr` prints it.
+MachineCode decode_machine_code(std::string_view text, const WaveSetup& wave);
 
 /// The result of a line that is no swap, from the values of its sources. Nothing where this is not
 /// known to the bit, which is so for most floating-point operands.

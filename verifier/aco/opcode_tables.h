@@ -30,7 +30,8 @@ constexpr auto kOpcodeRows = std::to_array<OpcodeRow>({
     {Kind::end, 0, "s_endpgm"},
 
     {Kind::other, kExactBytes, "p_extract p_insert p_start_linear_vgpr p_unit_test"},
-    {Kind::other, kUpdatesLinear | kExactBytes | kNoM0Result, "p_reduce p_{in,ex}clusive_scan"},
+    {Kind::other, kReduces | kUpdatesLinear | kExactBytes | kNoM0Result,
+     "p_reduce p_{in,ex}clusive_scan"},
     {Kind::other, kUpdatesLinear, "p_spill p_interp_gfx11"},
     {Kind::other, kUpdatesLinear | kAllLate | kAnySourceByte,
      "p_bpermute{,_readlane,_shared_vgpr,_permlane}"},

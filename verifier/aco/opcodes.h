@@ -70,6 +70,7 @@ constexpr Traits kHandsOver = 1U << 23;    ///< May end a shader, in place of `s
 constexpr Traits kSavesExec = 1U << 24;    ///< Its first result is a lane mask.
 constexpr Traits kOnlyShort = 1U << 25;    ///< Has no long encoding, except on gfx90a.
 constexpr Traits kKeepsLiteral = 1U << 26; ///< Its last operand can only be a constant.
+constexpr Traits kReduces = 1U << 27;      ///< Combines lanes, in its linear operands.
 
 constexpr unsigned kMaskOperand = 2;  ///< With `kReadsMask`.
 constexpr unsigned kFirstAddress = 3; ///< Of the operands of an image instruction.

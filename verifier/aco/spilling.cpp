@@ -1,15 +1,13 @@
 #include "verifier/aco/allocation.h"
 #include "verifier/aco/import.h"
 #include "verifier/aco/lane_code.h"
-#include "verifier/aco/modifiers.h"
 #include "verifier/aco/reader.h"
-#include "verifier/aco/stages.h"
+#include "verifier/aco/spill_addresses.h"
 #include "verifier/aco/translator.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 namespace regproof::verifier::aco {
@@ -19,8 +17,6 @@ using ir::kDwordBytes;
 using ir::Opcode;
 
 constexpr std::string_view kSelectedHeading = "After Instruction Selection:";
-/// Slots in LDS are numbered from here, beyond any in scratch memory.
-constexpr unsigned kFirstLdsSlot = 1 << 16;
 
 /// One side of the spiller.
 struct PrintedProgram {
@@ -48,40 +44,13 @@ std::string recipe_of(const Listing& listing, const Line& line) {
   return fmt::format("{} {}", listing.results(line)[0].size, line.text.substr(from_opcode));
 }
 
-std::optional<int> offset_of(const Line& line) {
-  int offset = 0;
-  for (ir::Cursor rest(line.modifiers, 0); !rest.at_end();) {
-    const Modifier modifier = first_modifier(rest.rest());
-    if ((modifier.key == "offset" || modifier.key == "offset0") &&
-        std::from_chars(modifier.value.begin(), modifier.value.end(), offset).ptr !=
-            modifier.value.end()) {
-      return std::nullopt;
-    }
-    rest.take(modifier.token.size());
-  }
-  return offset;
-}
-
-/// The offsets that a scratch or buffer access can hold.
-std::pair<int, int> offset_range(ir::Generation generation) {
-  using enum ir::Generation;
-  if (generation >= gfx12) {
-    return {-(1 << 23), (1 << 23) - 1};
-  }
-  if (generation == gfx10 || generation == gfx10_3) {
-    return {-2048, 2047};
-  }
-  return {generation == gfx11 ? -4096 : 0, 4095};
-}
-
 /// Turns the program after spilling into a rewritten one, which `Checker` holds to the input.
 class SpillImporter {
 public:
   SpillImporter(const Spilling& spilling, const ir::Target& target, CheckedShader& shader)
       : spilling_(spilling), target_(target), shader_(shader), output_(shader.output),
         before_(spilling.before, kSelectedHeading, spilling.unprinted.input_constants, shader),
-        after_(spilling.after, kInputHeading, spilling.unprinted.output_constants, shader),
-        definitions_(after_.temporaries.all().size()) {
+        after_(spilling.after, kInputHeading, spilling.unprinted.output_constants, shader) {
     pair_lines();
     extend_lane_code(before_.listing, after_.listing, spilling.unprinted.phi_copies,
                      after_.temporaries, shader);
@@ -89,16 +58,11 @@ public:
   }
 
   void import_output() {
+    addresses_.emplace(spilling_, target_, after_.listing, after_.temporaries.all().size(),
+                       shader_);
     output_.start_from(shader_.input);
     output_.header.stage = ir::Stage::rewritten;
     output_.values = after_.temporaries.all();
-    for (const Line& line : after_.listing.lines) {
-      for (const Item& result : after_.listing.results(line)) {
-        if (result.temporary) {
-          definitions_[result.temporary.index] = &line;
-        }
-      }
-    }
     Translator translator(after_.listing, output_);
     for (size_t i = 0; i < after_.listing.blocks.size(); ++i) {
       const ListedBlock& listed = after_.listing.blocks[i];
@@ -224,12 +188,10 @@ private:
     if (line.name == (stores ? "p_spill" : "p_reload") && operands.size() == (stores ? 3 : 2)) {
       return add_lane_access(line, stores ? operands[2] : results[0]);
     }
-    if (line.name.ends_with(stores ? "_store_dword" : "_load_dword") ||
-        line.name.ends_with("_addtid_b32")) {
-      if (const std::optional<ir::Location> slot = slot_of(line)) {
+    if (contains(line.modifiers, "vgpr_spill") || line.name.ends_with("_addtid_b32")) {
+      if (const std::optional<ir::Location> slot = addresses_->slot_of(line)) {
         return add_access(line, stores ? operands.back() : results[0], {*slot});
       }
-      shader_.add_unjudged(line.position, "the address of a spill is not understood");
     } else if (stores || std::ranges::any_of(results, [](const Item& item) {
                  return !item.is_in(ir::Bank::scalar);
                })) {
@@ -302,69 +264,13 @@ private:
     output_.add_operand(source);
   }
 
-  /// Of a constant, or of a temporary that is a copy of one.
-  [[nodiscard]] std::optional<int64_t> constant_in(const Item& item) const {
-    const Line* definition = item.temporary ? definitions_[item.temporary.index] : nullptr;
-    const bool is_copy =
-        definition != nullptr && definition->kind() == Kind::copy && definition->operand_count == 1;
-    const Item& source = is_copy ? after_.listing.operands(*definition)[0] : item;
-    return source.is_constant()
-               ? std::optional(static_cast<int32_t>(source.constant.bits(kDwordBytes)))
-               : std::nullopt;
-  }
-
-  /// What is added to the offset of an access, in bytes for one lane.
-  [[nodiscard]] std::optional<int64_t> base_of(const Line& line) const {
-    const auto operands = after_.listing.operands(line);
-    if (line.kind() != Kind::buffer) {
-      const size_t index = line.name.starts_with("ds_") ? 0 : 1;
-      return index < operands.size() ? constant_in(operands[index]) : std::nullopt;
-    }
-    if (operands.size() < 3) {
-      return std::nullopt;
-    }
-    // This offset counts the bytes of all lanes. The driver's own says where the wave's part
-    // starts.
-    const std::optional<int64_t> of_wave = constant_in(operands[2]);
-    const bool is_drivers = operands[2].temporary && definitions_[operands[2].temporary.index] ==
-                                                         after_.listing.lines.data();
-    return is_drivers ? 0 : (of_wave ? std::optional(*of_wave / target_.wave_size) : std::nullopt);
-  }
-
-  std::optional<ir::Location> slot_of(const Line& line) {
-    const std::optional<int64_t> base = base_of(line);
-    const std::optional<int> offset = offset_of(line);
-    if (!base || !offset) {
-      return std::nullopt;
-    }
-    const bool in_lds = line.name.starts_with("ds_");
-    const int64_t address = *base + *offset;
-    const int64_t size = kDwordBytes * (in_lds ? spilling_.workgroup_size : 1);
-    const int64_t first = in_lds ? spilling_.own.lds : spilling_.own.scratch;
-    const int64_t end = in_lds ? spilling_.declared.lds : spilling_.declared.scratch;
-    const auto [least, most] = in_lds ? std::pair(0, 0xffff) : offset_range(target_.generation);
-    if (*offset < least || *offset > most) {
-      report(Rule::constraint, "spill-offset", "the offset of a spill does not fit its instruction",
-             line);
-    }
-    const int64_t distance = address - (first + kDwordBytes - 1) / kDwordBytes * kDwordBytes;
-    if (distance < 0 || distance % size != 0 || address + size > end) {
-      report(Rule::constraint, "spill-area",
-             fmt::format("a spill goes to byte {} of {}, but has a slot only from {} to {}",
-                         address, in_lds ? "LDS" : "scratch memory", first, end),
-             line);
-      return std::nullopt;
-    }
-    return ir::slot(static_cast<unsigned>(distance / size) + (in_lds ? kFirstLdsSlot : 0));
-  }
-
   const Spilling& spilling_;
   const ir::Target& target_;
   CheckedShader& shader_;
   ir::Program& output_;
   PrintedProgram before_;
   PrintedProgram after_;
-  std::vector<const Line*> definitions_; ///< By temporary, after spilling.
+  std::optional<SpillAddresses> addresses_;
   std::unordered_map<uint32_t, uint32_t> origin_of_;
   std::unordered_map<uint32_t, ir::StableId> id_of_;
   std::map<std::string, ir::StableId> recipes_;
@@ -381,7 +287,14 @@ CheckedShader check_spilling(const Spilling& spilling, const ir::Target& target,
                          faults[0].message);
   }
   importer.import_output();
+  if (spilling.declared.scratch < spilling.own.scratch ||
+      spilling.declared.lds < spilling.own.lds) {
+    shader.findings.push_back(
+        make_finding(Rule::constraint, "spill-area", "",
+                     "the shader is left with less memory than it uses itself"));
+  }
   if (!shader.findings.empty() || !shader.unjudged.empty()) {
+    shader.judged_all = false;
     return shader;
   }
   shader.findings = checker.check_output(shader.input, shader.output);

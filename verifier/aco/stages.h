@@ -3,6 +3,7 @@
 #include "alloc/ir/pimpl.h"
 #include "verifier/aco/copy_sites.h"
 #include "verifier/aco/dump.h"
+#include "verifier/aco/machine_code.h"
 
 // The judges of ACO's three passes, for those who can run a tree of Mesa's, and so see more than a
 // dump shows. A program that cannot be read throws `ir::InputError`.
@@ -58,9 +59,8 @@ class LoweringJudge {
 public:
   LoweringJudge();
 
-  /// `code` has one instruction a line. `files` are the registers that the wave is given.
-  LoweringVerdict judge(const ir::Target& target, const CopySite& site, std::string_view code,
-                        ir::RegisterCounts files);
+  /// `code` has one instruction a line.
+  LoweringVerdict judge(const WaveSetup& wave, const CopySite& site, std::string_view code);
 
 private:
   struct Impl;

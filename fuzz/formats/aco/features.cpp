@@ -8,6 +8,9 @@ namespace {
 Trait trait_of(const Statement& statement) {
   switch (statement.keyword) {
   case Keyword::instruction:
+    if (statement.is("p_unit_test")) { // It defines and reads anything.
+      return Trait::none;
+    }
     return statement.opcode.ends_with("_vector") ? Trait::vector
                                                  : trait_of_opcode(statement.opcode);
   case Keyword::if_:

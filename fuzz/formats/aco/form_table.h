@@ -75,7 +75,7 @@ constexpr auto kFormRows = [] {
       // Scalar arithmetic.
       {70, 120, none, "s1, bool@scc = s_add_u32 s1, s1|k4"},
       {70, 120, none, "s1, bool@scc = s_add_i32 s1|k4, s1"},
-      {70, 120, none, "s1, bool@scc = s_addc_u32 s1, s1|k4, bool@scc"},
+      {70, 120, fixed, "s1, bool@scc = s_addc_u32 s1, s1|k4, bool@scc"},
       {70, 120, none, "s1 = s_mul_i32 s1, s1|k4"},
       {70, 120, none, "s1, bool@scc = s_and_b32 s1|k4, s1"},
       {70, 120, none, "s1, bool@scc = s_or_b32 s1, s1|k4"},

@@ -41,7 +41,10 @@ CaseGenerator::CaseGenerator(const CaseHeader& header, uint32_t id_bound, TraitD
     const bool is_rare = form.trait >= Trait::linear && form.trait != Trait::none;
     const unsigned copies =
         dice.weight(form.trait) * (is_rare ? 2 : 1) * (is_scalar && scalar_percent_ > 45 ? 3 : 1);
-    if (dice.allows(form.version) && (dice.percent(share) || is_rare)) {
+    const bool is_narrow = std::ranges::any_of(
+        form.outline.definitions, [](auto& result) { return result.type.is_subdword(); });
+    if (dice.allows(form.version) && (!is_narrow || dice.allows(Trait::subdword)) &&
+        (dice.percent(share) || is_rare)) {
       forms_.insert(forms_.end(), copies, &form);
     }
   }
@@ -370,6 +373,10 @@ void CaseGenerator::add_construct(const std::function<void()>& fill) {
     add(std::move(loop));
     if (!is_leaving_out() && dice_.percent(50)) {
       add_jump(Keyword::break_if, 0);
+    }
+    if (!is_leaving_out() && dice_.allows(Trait::continue_) && dice_.percent(50)) {
+      add_random(dice_.below(4));
+      add_jump(Keyword::continue_if, dice_.mostly_low(0, 4));
     }
     fill();
   } else {

@@ -60,11 +60,18 @@ SelectedShader shader_of(const CopySite& site, const ir::Target& target, const S
   Operation copy{.opcode = std::string(site.opcode == "p_wqm" ? "p_parallelcopy" : site.opcode),
                  .modifiers = fmt::format("{}:{}", scc_is_taken ? "scratch_beside_scc" : "scratch",
                                           free_sgpr(site, target).value_or(ir::kM0.dword()))};
+  if (site.kind == CopySite::Kind::of_address) {
+    copy.modifiers = "strict_wqm";
+  }
   for (const Item& result : site.results) {
     copy.definitions.push_back(reference_to(result, shader));
   }
   for (const Item& operand : site.operands) {
-    copy.operands.push_back(reference_to(operand, shader));
+    // A sample's masks come after its address, and are for a later pass.
+    if (copy.operands.size() <= verifier::aco::kFirstAddress ||
+        site.kind != CopySite::Kind::of_address || operand.bank != ir::Bank::scalar) {
+      copy.operands.push_back(reference_to(operand, shader));
+    }
   }
   shader.blocks.push_back(
       {.kind = kTopLevel | kUniform, .operations = {std::move(copy), {"s_endpgm"}}});
@@ -138,8 +145,8 @@ LoweringVerdict LoneCopies::lower_and_judge(const CopySite& site) {
   if (compiled.ending != Ending::finished) {
     return {.unjudged = describe_ending(compiled)};
   }
-  return judge_.judge(target_, site, compiled.lowered.empty() ? "" : compiled.lowered[0].text,
-                      target_.max_registers());
+  return judge_.judge({target_, target_.max_registers(), setup_.flushes_denormals}, site,
+                      compiled.lowered.empty() ? "" : compiled.lowered[0].text);
 }
 
 CopyVerdict LoneCopies::judge(const CopySite& site) {
@@ -154,7 +161,10 @@ CopyVerdict LoneCopies::judge(const CopySite& site) {
           verdict.unjudged, verdict.instructions};
 }
 
-std::string LoneCopies::shape_of(const CopySite& site) {
+std::string LoneCopies::shape_of(const CopySite& site, const verifier::Finding& finding) {
+  if (site.kind != CopySite::Kind::parallel) {
+    return site.kind == CopySite::Kind::of_lanes ? "spill-lanes" : "sample-address";
+  }
   const auto goes_wrong = [&](const std::vector<ir::CopyEntry>& entries) {
     const LoweringVerdict verdict =
         entries.empty() ? LoweringVerdict() : lower_and_judge(site_of(site, entries));
@@ -165,7 +175,9 @@ std::string LoneCopies::shape_of(const CopySite& site) {
   if (!goes_wrong(entries)) {
     // Then the fault lies in what the allocator has told the lowering, or in a dead part of the
     // copy.
-    return lower_and_judge(site).finding ? describe_shape(entries) : "scratch-register";
+    return lower_and_judge(site).finding
+               ? describe_shape(entries)
+               : (finding.kind == "clobber" ? "scratch-register" : "misplaced");
   }
   while (remove_parts(entries, goes_wrong)) {
   }
@@ -182,7 +194,7 @@ Failure LoneCopies::failure_of(const CopySite& site, const LoweringVerdict& verd
     return failure_in(Pass::lower, "checker", "misses",
                       "the proof accepts what goes wrong when it runs: " + finding.message);
   }
-  return failure_in(Pass::lower, "wrong-code", shape_of(site), finding.message);
+  return failure_in(Pass::lower, "wrong-code", shape_of(site, finding), finding.message);
 }
 
 } // namespace regproof::fuzz::mesa

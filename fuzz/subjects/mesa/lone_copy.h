@@ -21,7 +21,7 @@ public:
 
 private:
   verifier::aco::LoweringVerdict lower_and_judge(const verifier::aco::CopySite& site);
-  std::string shape_of(const verifier::aco::CopySite& site);
+  std::string shape_of(const verifier::aco::CopySite& site, const verifier::Finding& finding);
 
   const Adapter& adapter_;
   ir::Target target_;

@@ -226,7 +226,7 @@ private:
       const bool has_site = site != copies_.end() && (!has_code || site->line == lowered->line);
       // Code where nothing is to be copied must leave everything as it is.
       const CopySite nothing{.opcode = "no copy"};
-      if ((has_code || !site->copy.entries.empty()) &&
+      if ((has_code || !site->copy.entries.empty() || site->kind != CopySite::Kind::parallel) &&
           !judge_copy(has_site ? *site : nothing, has_code ? lowered->text : "")) {
         return false;
       }
@@ -237,8 +237,8 @@ private:
   }
 
   bool judge_copy(const CopySite& site, std::string_view code) {
-    const verifier::aco::LoweringVerdict verdict =
-        trials_.lowering_judge_.judge(target_, site, code, declared());
+    const verifier::aco::LoweringVerdict verdict = trials_.lowering_judge_.judge(
+        {target_, declared(), case_.setup.flushes_denormals}, site, code);
     if (!verdict.unjudged.empty()) {
       ++unjudged_copies_;
       verdict_.unjudged = fmt::format("{}: {}", site.describe(), verdict.unjudged);

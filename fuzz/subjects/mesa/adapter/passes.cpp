@@ -55,7 +55,12 @@ bool is_copy_like(const aco::Instruction& instruction) {
     const aco::Operand& source = instruction.operands[0];
     return source.isConstant() || source.regClass().type() == aco::RegType::sgpr;
   }
-  return opcode == aco_opcode::p_parallelcopy || opcode == aco_opcode::p_create_vector ||
+  if (instruction.isMIMG()) {
+    return instruction.operands.size() > 3 && instruction.operands[3].isTemp() &&
+           instruction.operands[3].regClass().is_linear_vgpr();
+  }
+  return opcode == aco_opcode::p_spill || opcode == aco_opcode::p_reload ||
+         opcode == aco_opcode::p_parallelcopy || opcode == aco_opcode::p_create_vector ||
          opcode == aco_opcode::p_split_vector || opcode == aco_opcode::p_extract_vector ||
          opcode == aco_opcode::p_start_linear_vgpr ||
          std::string_view(aco::instr_info.name[static_cast<int>(opcode)]) == "p_wqm";

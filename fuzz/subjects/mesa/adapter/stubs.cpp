@@ -6,6 +6,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#if __has_include("ac_descriptors.h")
+#include "ac_descriptors.h"
+#endif
+
 namespace {
 
 /// Each text has this much room from the start, and is cut short beyond it.
@@ -68,11 +72,15 @@ void ralloc_free(void* text) {
   free(text);
 }
 
-/// The spiller wants two constants for a descriptor. No memory is ever reached through it.
-void ac_build_buffer_descriptor(int /*gfx_level*/, const void* /*state*/, uint32_t* descriptor) {
-  descriptor[2] = UINT32_MAX;
-  descriptor[3] = 0x00e80000;
+#if __has_include("ac_descriptors.h")
+/// For the spiller, before gfx9. These are the fields that say where each lane's dwords go.
+void ac_build_buffer_descriptor(const amd_gfx_level /*level*/, const ac_buffer_state* state,
+                                uint32_t desc[4]) {
+  desc[2] = state->size;
+  desc[3] = static_cast<uint32_t>(state->element_size << 19 | state->index_stride << 21 |
+                                  state->add_tid << 23);
 }
+#endif
 
 } // extern "C"
 

@@ -1,0 +1,1 @@
+regproof_tests(aco_format regproof_formats)
