@@ -112,7 +112,9 @@ TEST(AcoFormat, AFeatureThatIsOffStaysOut) {
     const std::unique_ptr<Format> format = make_aco_format(settings);
     for (uint32_t index = 0; index < 60; ++index) {
       const std::string text = format->mutate(format->generate(2, index, {}).text, index).text;
-      ASSERT_EQ(count_traits(parse_case(text))[trait], 0U) << text;
+      ASSERT_EQ(count_traits(parse_case(text))[trait], 0U)
+          << kTraits.at(static_cast<size_t>(trait)).name << " in\n"
+          << text;
     }
   }
 }

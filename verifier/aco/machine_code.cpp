@@ -248,8 +248,12 @@ std::optional<uint64_t> with_float_as_byte(uint64_t bits, uint64_t byte, uint64_
 MachineCode decode_machine_code(std::string_view text, const WaveSetup& wave) {
   MachineCode code;
   MachineDecoder decoder(wave, code);
+  // A campaign decodes thousands of copies a second, so these keep their memory.
+  thread_local Listing listing;
+  listing.lines.clear();
+  listing.items.clear();
   Temporaries temporaries(0);
-  Listing listing;
+  code.lines.reserve(static_cast<size_t>(std::ranges::count(text, '\n')));
   ir::Lines lines(text);
   for (ir::Cursor line; lines.next(line);) {
     try {

@@ -37,14 +37,13 @@ public:
 
   NewCase cross_over(std::string_view text, std::string_view donor_text, uint64_t seed) override {
     TraitDice dice(seed, settings_.switches);
-    std::optional<ShaderCase> shader =
-        dice.percent(kFreshPercent) ? std::nullopt : try_parse_case(text);
+    std::optional<ShaderCase> shader = dice.percent(kFreshPercent) ? std::nullopt : recall(text);
     if (!shader || settings_.machine.applied_to(shader->target) != shader->target) {
-      return describe(generate_case(dice, settings_.machine, {}));
+      return remember(generate_case(dice, settings_.machine, {}));
     }
     const std::optional<ShaderCase> donor =
         donor_text.empty() ? std::nullopt : try_parse_case(donor_text);
-    return describe(
+    return remember(
         mutate_case(*std::move(shader), donor ? &*donor : nullptr, dice, settings_.machine));
   }
 
@@ -58,7 +57,21 @@ public:
   }
 
 private:
+  // libFuzzer mostly goes on from the case that was made last, which need not be parsed for that.
+  NewCase remember(ShaderCase shader) {
+    NewCase made = describe(shader);
+    last_text_ = made.text;
+    last_case_ = std::move(shader);
+    return made;
+  }
+
+  std::optional<ShaderCase> recall(std::string_view text) {
+    return last_case_ && text == last_text_ ? std::exchange(last_case_, {}) : try_parse_case(text);
+  }
+
   HarnessSettings settings_;
+  std::string last_text_;
+  std::optional<ShaderCase> last_case_;
 };
 
 } // namespace

@@ -40,6 +40,7 @@ public:
 
   std::optional<Reference> supply(RegisterClass type) override;
   Reference supply_for_phi(RegisterClass type) override;
+  bool may_diverge() override { return dice_.allows(Trait::divergent); }
 
 private:
   /// A value in scope, mostly a recent or an unread one.

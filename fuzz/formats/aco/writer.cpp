@@ -73,7 +73,8 @@ void CaseWriter::mend_edge(Statement& statement) {
 }
 
 void CaseWriter::add_break() {
-  const RegisterClass type = scope_.must_break_uniformly() ? kBoolean : mask_class(case_.target);
+  const RegisterClass type =
+      scope_.must_break_uniformly() || !may_diverge() ? kBoolean : mask_class(case_.target);
   std::optional<Reference> condition = supply(type);
   if (!condition) {
     add(instruction("p_parallelcopy", {*(condition = define(type))}, {constant(0, type.bytes)}));

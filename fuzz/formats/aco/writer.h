@@ -33,7 +33,9 @@ public:
 protected:
   /// A value to stand in for one that is missing. It may add statements for it.
   virtual std::optional<Reference> supply(RegisterClass type) = 0;
-  /// Likewise for a phi, which may also take a constant or nothing.
+  /// Whether a break that has to be added may be a divergent one.
+  virtual bool may_diverge() { return true; }
+  /// What stands in for an operand of a phi, which may also be a constant or nothing.
   virtual Reference supply_for_phi(RegisterClass type) {
     return supply(type).value_or(type.kind == RegisterKind::mask ? constant(0, type.bytes)
                                                                  : undefined(type));

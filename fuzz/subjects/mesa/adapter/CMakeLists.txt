@@ -77,7 +77,7 @@ endfunction()
 passes(tested register_allocation spill lower_to_hw_instr lower_to_cssa live_var_analysis ssa_elimination)
 passes(others validate print_ir ir dominance dead_code_analysis reindex_ssa lower_phis
        insert_exec_mask reduce_assign lower_subdword repair_ssa)
-set(ours guard.cpp passes.cpp stubs.cpp translate.cpp)
+set(ours descriptor.cpp guard.cpp passes.cpp stubs.cpp translate.cpp)
 add_library(aco MODULE ${tested} ${others} ${ours} ${outputs})
 set_source_files_properties(${tested} ${others} ${outputs} PROPERTIES COMPILE_OPTIONS -w)
 set_property(SOURCE ${tested} APPEND PROPERTY COMPILE_OPTIONS

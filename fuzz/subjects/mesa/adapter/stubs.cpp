@@ -6,10 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#if __has_include("ac_descriptors.h")
-#include "ac_descriptors.h"
-#endif
-
 namespace {
 
 /// Each text has this much room from the start, and is cut short beyond it.
@@ -71,16 +67,6 @@ char* ralloc_strdup(const void* /*owner*/, const char* original) {
 void ralloc_free(void* text) {
   free(text);
 }
-
-#if __has_include("ac_descriptors.h")
-/// For the spiller, before gfx9. These are the fields that say where each lane's dwords go.
-void ac_build_buffer_descriptor(const amd_gfx_level /*level*/, const ac_buffer_state* state,
-                                uint32_t desc[4]) {
-  desc[2] = state->size;
-  desc[3] = static_cast<uint32_t>(state->element_size << 19 | state->index_stride << 21 |
-                                  state->add_tid << 23);
-}
-#endif
 
 } // extern "C"
 
