@@ -159,6 +159,11 @@ TEST(Lowering, AWideWriteSparesEvenWhatOnlyADeadCopyReads) {
   EXPECT_EQ(load.judge(""), "allocation: form/names-overlap");
 }
 
+TEST(Lowering, ACopyKeepsLinearAndPerLaneEntriesApart) {
+  const LoneCopy mixed{"vega10", "v1: %1:v[0]", "lv1: %2:v[8] = p_start_linear_vgpr\np_parallelcopy\nv1: %3:v[8] = %1:v[0]\nlv1: %4:v[9] = %2:v[8]", "%3:v[8], %4:v[9]"};
+  EXPECT_EQ(mixed.judge(""), "allocation: form/names-overlap");
+}
+
 TEST(Lowering, TwoLiveNamesShareNoByte) {
   // Both hold the same, so each read is right. But ACO's later passes would take one for dead.
   const LoneCopy twins{"vega10", "v1: %1:v[0]", "v1: %2:v[0] = p_parallelcopy %1:v[0]",

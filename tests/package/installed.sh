@@ -31,6 +31,15 @@ if [[ -e $build/regproof-fuzz-pipeline ]]; then
   [[ -e campaign/corpus/parsers/${seed%% *} ]] || fail "the installed seeds were not used"
 fi
 
+# The adapter's sources are all there, and reach the first header of Mesa's.
+if [[ -e $build/regproof-mesa-fuzzer ]]; then
+  mkdir -p mesa/src/amd/{common,compiler}
+  echo 26.1.0 | tee mesa/VERSION >mesa/src/amd/common/meson.build
+  echo '#include <the rest of Mesa>' >mesa/src/amd/compiler/aco_ir.h
+  XDG_CACHE_HOME=$work "$regproof" fuzz --mesa mesa 2>messages && fail "half a tree was built"
+  expect messages "'the rest of Mesa' file not found"
+fi
+
 cp -r moved/share/doc/regproof/example .
 # Each installed header must find all that it includes.
 (cd moved/include && find regproof -name '*.h' -printf '#include <%p>\n') >>example/embed.cpp

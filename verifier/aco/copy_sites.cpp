@@ -53,12 +53,10 @@ bool size_constants(CopySite& site) {
   std::vector<Part> parts;
   for (size_t i = 0; i < site.operands.size(); ++i) {
     const Item& operand = site.operands[i];
-    const unsigned open_size =
-        site.kind == CopySite::Kind::parallel && !gathers && i < site.results.size()
-            ? site.results[i].size
-            : kDwordBytes;
-    parts.push_back({operand.is_constant() ? &operand.constant : nullptr,
-                     operand.size != 0 ? operand.size : open_size});
+    const bool is_as_its_result = site.kind == CopySite::Kind::parallel && !gathers && i < site.results.size();
+    const unsigned known_size = std::max(operand.size, operand.constant.size);
+    const unsigned open_size = is_as_its_result ? site.results[i].size : kDwordBytes;
+    parts.push_back({operand.is_constant() ? &operand.constant : nullptr, known_size != 0 ? known_size : open_size});
   }
   bool is_known =
       !gathers || std::ranges::none_of(site.operands, &Item::is_constant) ||
@@ -185,6 +183,18 @@ private:
     }
   }
 
+  /// Newer versions lower the two kinds of entry apart, and in either order.
+  void keep_linear_apart(const Line& line) {
+    for (const Item& operand : after_.operands(line)) {
+      const auto takes_its_place = [&operand](const Item& result) {
+        return result.is_in(Bank::vector) && ir::overlaps(result.at, result.size, operand.at, operand.size);
+      };
+      if (operand.is_in(Bank::linear) && findings_.empty() && std::ranges::any_of(after_.results(line), takes_its_place)) {
+        findings_.push_back(make_finding(Rule::form, "names-overlap", "", "a copy writes the active lanes of a linear VGPR that it reads\n  " + quote(line)));
+      }
+    }
+  }
+
   void step_back(std::span<const Item> results, std::span<const Item> operands) {
     for (const Item& result : results) {
       set_live(result, false);
@@ -224,6 +234,9 @@ private:
                   {operands.begin(), operands.end()}});
       }
       step_back(results, operands);
+      if (kind == CopySite::Kind::parallel && place_ == PhiCopies::before_branch) {
+        keep_linear_apart(line);
+      }
       for (const Item& result : results) {
         set_owner(result, false, line);
       }
