@@ -65,7 +65,7 @@ install_dependencies() {
 This is not Debian or Ubuntu, so nothing is installed for you. The build needs CMake 3.22, Ninja,
 clang 19 with its sanitizer and libFuzzer runtimes, llvm-symbolizer, and the development packages
 of Z3, fmt, CLI11, nlohmann-json, libmd, mimalloc, GoogleTest with GoogleMock, and Google Benchmark.
-To build a tree of Mesa, python3 needs mako and yaml.
+To build a tree of Mesa, python3 needs mako and yaml. The plug-in for llc needs the headers of LLVM 22.
 END
     compiler=${compiler:-$(command -v clang++-19 || echo clang++)}
     return
@@ -79,6 +79,11 @@ END
     packages+=("clang-$clang_version" "libclang-rt-$clang_version-dev" "llvm-$clang_version"
       "lld-$clang_version")
     linker=(-DCMAKE_EXE_LINKER_FLAGS="${LDFLAGS:-} -fuse-ld=lld")
+  fi
+  # For the plug-in that watches llc. Not every release has it.
+  is_installed llvm-22-dev || update_package_lists
+  if apt-get install --simulate llvm-22-dev >/dev/null 2>&1; then
+    packages+=(llvm-22-dev)
   fi
   install_packages "${packages[@]}"
 }

@@ -25,7 +25,7 @@ bool is_capable_terminal() {
 
 StatusLine::StatusLine() : live_(is_capable_terminal()) {}
 
-StatusLine::~StatusLine() {
+void StatusLine::clear() const {
   put(live_ ? kEraseLine : "");
 }
 

@@ -11,9 +11,11 @@ public:
   StatusLine();
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
-  ~StatusLine();
+  ~StatusLine() { clear(); }
 
   void show(const std::string& status, Seconds elapsed);
+  /// Before something else is printed.
+  void clear() const;
   /// Lines that stay.
   void say(const std::string& lines) const;
   void warn(const std::string& text) const { say("regproof: warning: " + text); }

@@ -1,15 +1,28 @@
-#include "fuzz/cli/command.h"
+#include "fuzz/cli/check_kernels.h"
 #include "fuzz/cli/dump_copies.h"
+#include "fuzz/core/case_text.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/formats/mir_pair.h"
+#include "fuzz/report/pictures.h"
 #include "verifier/judge.h"
+#include "verifier/mir/meaning.h"
 
 #include <fmt/core.h>
+
+#include <set>
 
 namespace regproof::cli {
 namespace {
 
+namespace mir = verifier::mir;
+
+constexpr unsigned kPathsForPair = 4;
+
 struct CheckOptions {
+  KernelRun run; ///< Its paths are all the words that are no options.
+  fuzz::InputLimits limits = fuzz::KernelRequest().limits;
+  std::optional<fuzz::SubjectName> compiler;
+  std::vector<std::string> compiler_options;
   std::string input;
   std::string output;
   std::optional<size_t> shader;
@@ -58,7 +71,6 @@ public:
 
   void add(const ir::Program& input, const ir::Program& output, verifier::Findings findings,
            std::chrono::nanoseconds time, bool judged_all) {
-    constexpr unsigned kPathsForPair = 4;
     const unsigned paths = options_.paths.value_or(options_.output.empty() ? 0 : kPathsForPair);
     findings = judge_.conclude(input, output, std::move(findings), {.count = paths});
     ++programs_;
@@ -78,19 +90,45 @@ public:
       const ir::SourcePosition where = in_output
                                            ? fuzz::position_of(output, finding.output_instruction)
                                            : fuzz::position_of(input, finding.input_instruction);
-      Json& entry = results_.add_finding(
-          {std::string(name_of(finding.rule)), finding.signature, finding.message},
-          fuzz::print_place(file, where));
-      entry["file"] = file;
-      if (where.line != 0) {
-        entry["line"] = where.line;
-      }
-      ++reported_;
+      add_finding(finding, file, where,
+                  [&] { return fuzz::evidence_of("The output", input, output, finding); });
     }
     if (!judged_all && reported_ == reported_before) {
       results_.add_unjudged(
           options_.input, input.position(0),
           "an allowed finding has ended the check of this program, and may hide others");
+    }
+  }
+
+  void add(const mir::Function& input, const mir::Function& output, const ir::Target& target,
+           const mir::Judgement& judgement, std::chrono::nanoseconds time) {
+    ++programs_;
+    instructions_ += input.instruction_count();
+    time_ += time;
+    target_ = target;
+    allowed_ += judgement.allowed;
+    std::set<uint32_t> unallocated;
+    for (const mir::Operand& operand : all_operands(output)) {
+      if (operand.def && operand.is_virtual()) {
+        unallocated.insert(operand.index);
+      }
+    }
+    virtual_registers_ += unallocated.size();
+    for (const mir::Fault& fault : judgement.faults) {
+      add_finding(fault.finding, fault.is_in_output ? options_.output : options_.input,
+                  fault.position, [&] {
+                    return &fault == &judgement.faults.back() ? fuzz::evidence_of(judgement)
+                                                              : fuzz::Evidence();
+                  })["function"] = input.name;
+    }
+    if (judgement.standing == mir::Standing::sampled ||
+        judgement.standing == mir::Standing::unjudged) {
+      results_.add_unjudged(options_.output, output.blocks.front().position,
+                            fmt::format("{}: {}{}", input.name,
+                                        judgement.standing == mir::Standing::sampled
+                                            ? "no execution went wrong, but it is not proved: "
+                                            : "",
+                                        judgement.reason));
     }
   }
 
@@ -120,6 +158,11 @@ public:
       results_.print(fmt::format("not judged: {}, named above, so this is no pass\n",
                                  fuzz::counted(results_.unjudged(), "thing")));
     }
+    if (!options_.run.html.empty()) {
+      fuzz::write_file(options_.run.html,
+                       fuzz::make_check_page(
+                           summary, reported_ + refused_ + results_.unjudged() == 0, pictures_));
+    }
     if (reported_ != 0) {
       return Exit::finding;
     }
@@ -130,6 +173,22 @@ public:
   }
 
 private:
+  Json& add_finding(const verifier::Finding& finding, const std::string& file,
+                    ir::SourcePosition where, const std::function<fuzz::Evidence()>& evidence) {
+    const fuzz::Failure failure{std::string(name_of(finding.rule)), finding.signature,
+                                finding.message};
+    Json& entry = results_.add_finding(failure, fuzz::print_place(file, where));
+    entry["file"] = file;
+    if (where.line != 0) {
+      entry["line"] = where.line;
+    }
+    if (++reported_ <= kMostDrawn && !options_.run.html.empty()) {
+      pictures_.add(
+          "{}", fuzz::describe_and_draw(file, failure, evidence(), fmt::format("f{}", reported_)));
+    }
+    return entry;
+  }
+
   void count_virtual_registers(const ir::Program& output) {
     std::vector<bool> seen(output.header.stage == ir::Stage::rewritten ? output.values.size() : 0);
     for (const ir::Result& result : output.all_results) {
@@ -172,6 +231,7 @@ private:
   std::chrono::nanoseconds time_{};
   verifier::Judge judge_;
   std::optional<DumpCopies> copies_;
+  fuzz::Markup pictures_;
 };
 
 void check_pair(const CheckOptions& options, Results& results, CheckReport& report) {
@@ -181,9 +241,9 @@ void check_pair(const CheckOptions& options, Results& results, CheckReport& repo
   const std::string text = fuzz::read_text(options.input);
   if (fuzz::is_mir_file(options.input, text)) {
     fuzz::check_mir({options.input, text}, {options.output, fuzz::read_text(options.output)},
-                    options.machine, report.checker(), [&report](const auto&... judged) {
-                      report.add(judged..., report.checker().has_judged_all());
-                    });
+                    options.machine,
+                    {.allowed = options.allowed, .runs = options.paths.value_or(kPathsForPair)},
+                    [&report](const auto&... judged) { report.add(judged...); });
     return;
   }
   const fuzz::LoadedProgram input =
@@ -212,7 +272,33 @@ void check_dump(const CheckOptions& options, Results& results, CheckReport& repo
                     report.lowerer()});
 }
 
-Exit run_check(const CheckOptions& options, Results& results) {
+Exit run_check(const CheckOptions& given, Results& results) {
+  if (given.run.html == "-") {
+    throw fuzz::UserError("--html needs a file: standard output is for the findings");
+  }
+  if (given.compiler) {
+    const fuzz::KernelRequest request{given.machine, given.limits, given.allowed, given.paths,
+                                      given.compiler_options};
+    return check_kernels(given.compiler->option->make_checker(given.compiler->argument, request),
+                         given.run, results);
+  }
+  CheckOptions options = given;
+  const std::vector<std::string>& paths = given.run.paths;
+  for (const fuzz::SubjectOption& row : fuzz::subject_options()) {
+    const std::string extension = fuzz::extension_of(paths[0]);
+    if (row.make_checker != nullptr &&
+        (paths.size() > 2 || extension == ".ll" || extension == ".bc" ||
+         std::filesystem::is_directory(paths[0]))) {
+      throw fuzz::UserError(fmt::format(
+          "give a dump, an input and its output, or kernels and {} {}", row.flag, row.value_name));
+    }
+  }
+  options.input = paths[0];
+  options.output = paths.size() == 2 ? paths[1] : "";
+  if (options.lowerer && !options.output.empty()) {
+    throw fuzz::UserError(
+        fmt::format("{} takes a dump, and no second file", options.lowerer->option->flag));
+  }
   CheckReport report(options, results);
   if (options.output.empty()) {
     check_dump(options, results, report);
@@ -227,22 +313,38 @@ Exit run_check(const CheckOptions& options, Results& results) {
 void add_check_command(Commands& commands) {
   auto [app, options] =
       commands.add("check", "Judge any allocator's output against its input", run_check);
-  app.add_option("INPUT", options.input, "An .rp or .mir program, or an ACO dump, which holds both")
+  app.add_option(
+         "FILE", options.run.paths,
+         "An ACO dump; an .rp or .mir program and its allocated output; or .ll, .bc and .mir files "
+         "and folders to compile, and after -- the compiler's options")
       ->required();
-  CLI::Option* output =
-      app.add_option("OUTPUT", options.output, "The allocated program, in the same format");
+  CLI::Option* other = nullptr;
   for (const fuzz::SubjectOption& row : fuzz::subject_options()) {
-    if (row.make_lowerer != nullptr) {
-      app.add_option_function<std::string>(
-             std::string(row.flag),
-             [&row, &lowerer = options.lowerer](const std::string& argument) {
-               lowerer = {&row, argument};
-             },
-             "Also lower the copies of a dump with this source tree, and judge them")
-          ->type_name(std::string(row.value_name))
-          ->excludes(output);
+    if (row.make_lowerer == nullptr && row.make_checker == nullptr) {
+      continue;
     }
+    const bool lowers = row.make_lowerer != nullptr;
+    CLI::Option* option =
+        app.add_option_function<std::string>(
+               std::string(row.flag),
+               [&row, &chosen = lowers ? options.lowerer : options.compiler](
+                   const std::string& argument) { chosen = {&row, argument}; },
+               lowers ? "Also lower the copies of a dump with this source tree, and judge them"
+                      : "Compile the files with this program, and judge that compile")
+            ->type_name(std::string(row.value_name));
+    if (!lowers) {
+      commands.pass_on_with(std::string(row.flag), options.compiler_options);
+    }
+    if (other != nullptr) {
+      option->excludes(other);
+    }
+    other = option;
   }
+  app.add_option("--jobs", options.run.jobs, "Files that are compiled at once")
+      ->check(CLI::Range(1U, 4096U).description(""))
+      ->capture_default_str();
+  add_limit_options(app, options.limits);
+  app.add_option("--html", options.run.html, "Draw the findings on this page")->type_name("FILE");
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);
   app.add_option("--paths", options.paths,

@@ -69,6 +69,16 @@ Exit Commands::run(int argc, const char* const* argv) {
   // Looked for first, so that a command line that does not parse still gets its answer in JSON.
   const char* const* end = std::find(argv, argv + argc, std::string_view("--"));
   Results results(std::find(argv, end, std::string_view("--json")) != end);
+  for (const auto& [flag, words] : passing_on_) {
+    const auto is_it = [&flag](std::string_view word) {
+      return word.substr(0, word.find('=')) == flag;
+    };
+    if (end != argv + argc && std::find(argv, end, std::string_view("check")) != end &&
+        std::any_of(argv, end, is_it)) {
+      words->assign(end + 1, argv + argc);
+      argc = static_cast<int>(end - argv);
+    }
+  }
   Exit status = Exit::bad_input;
   try {
     status = dispatch(argc, argv, results);

@@ -46,6 +46,11 @@ public:
 
   Exit run(int argc, const char* const* argv);
 
+  /// Where `check` is given this flag, the words after `--` go to `words` as they are.
+  void pass_on_with(std::string flag, std::vector<std::string>& words) {
+    passing_on_.emplace_back(std::move(flag), &words);
+  }
+
 private:
   using Action = std::function<Exit(Results&)>;
 
@@ -53,6 +58,7 @@ private:
   Exit dispatch(int argc, const char* const* argv, Results& results);
 
   CLI::App app_;
+  std::vector<std::pair<std::string, std::vector<std::string>*>> passing_on_;
   std::vector<std::pair<CLI::App*, Action>> actions_;
 };
 

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace regproof::cli {
 namespace {
 
@@ -14,22 +12,6 @@ struct ReplayOptions {
   ReplayChoice choice;
 };
 
-/// `path` itself, or for a folder the cases anywhere below it, sorted.
-std::vector<std::string> list_cases(const std::string& path) {
-  std::error_code not_a_folder;
-  if (path == "-" || !std::filesystem::is_directory(path, not_a_folder)) {
-    return {path};
-  }
-  std::vector<std::string> files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
-    if (entry.is_regular_file() && fuzz::is_case_file(entry.path())) {
-      files.push_back(entry.path());
-    }
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 Exit run_replay(const ReplayOptions& options, Results& results) {
   FileReplayer replayer(options.choice);
   size_t passed = 0;
@@ -37,7 +19,7 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
   size_t failed = 0;
   size_t unread = 0;
   for (const std::string& path : options.paths) {
-    const std::vector<std::string> files = list_cases(path);
+    const std::vector<std::string> files = fuzz::list_files(path, fuzz::is_case_file);
     if (files.empty()) {
       results.add_warnings({path + ": holds nothing to replay"});
     }

@@ -14,6 +14,6 @@ std::string print_place(const std::string& file, ir::SourcePosition where) {
 
 UserError::UserError(const std::string& file, ir::SourcePosition where, const std::string& cause)
     : std::runtime_error(file.empty() ? cause : print_place(file, where) + ": " + cause),
-      file_(file), position_(where) {}
+      file_(file), position_(where), cause_(cause) {}
 
 } // namespace regproof::fuzz

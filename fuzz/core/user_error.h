@@ -16,11 +16,13 @@ public:
   UserError(const std::string& file, ir::SourcePosition where, const std::string& cause);
 
   [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] const std::string& cause() const { return cause_; }
   [[nodiscard]] ir::SourcePosition position() const { return position_; }
 
 private:
   std::string file_;
   ir::SourcePosition position_;
+  std::string cause_;
 };
 
 /// Gives a reader's error the name of the file that it was reading.

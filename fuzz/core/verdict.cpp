@@ -1,6 +1,9 @@
 #include "fuzz/core/verdict.h"
 
 #include "alloc/ir/text.h"
+#include "verifier/mir/judge.h"
+
+#include <fmt/core.h>
 
 namespace regproof::fuzz {
 
@@ -10,6 +13,16 @@ Evidence evidence_of(std::string heading, const ir::Program& input, const ir::Pr
                      const verifier::Finding& finding) {
   return {std::move(heading), ir::print_program(output), ir::print_program(input),
           finding.output_instruction, finding.at};
+}
+
+Evidence evidence_of(const verifier::mir::Judgement& judgement) {
+  const size_t rows = judgement.path.instructions.size();
+  if (rows < 2) {
+    return {};
+  }
+  return {fmt::format("The output of llc, along the path of lane {}", judgement.lane.value_or(0)),
+          ir::print_program(judgement.path), "", static_cast<uint32_t>(rows - 2),
+          judgement.faults.back().finding.at};
 }
 
 void attach_output(Failure& failure, std::string_view output) {

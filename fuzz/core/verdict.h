@@ -5,6 +5,10 @@
 
 #include <optional>
 
+namespace regproof::verifier::mir {
+struct Judgement;
+}
+
 namespace regproof::fuzz {
 
 /// The programs that show a failure, as `.rp` text. They are saved with a finding, so that a report
@@ -20,6 +24,9 @@ struct Evidence {
 /// For an output that a judge has rejected.
 Evidence evidence_of(std::string heading, const ir::Program& input, const ir::Program& output,
                      const verifier::Finding& finding);
+
+/// For a function of LLVM's that an execution shows to be wrong.
+Evidence evidence_of(const verifier::mir::Judgement& judgement);
 
 /// What became of one case.
 struct Verdict {

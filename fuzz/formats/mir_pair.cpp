@@ -33,14 +33,6 @@ ir::Target target_of(const NamedText& input, const NamedText& output, const Mach
       target.value_or(ir::Target{has_agprs ? ir::Generation::gfx90a : ir::Generation::gfx10_3}));
 }
 
-mir::Translation input_of(const NamedText& file, const mir::Function& function, ir::Target target,
-                          const Machine& machine, verifier::Checker& checker) {
-  mir::Translation input =
-      reading(file.path, [&] { return translate_input(function, target, checker); });
-  machine.apply(input.program.header);
-  return input;
-}
-
 } // namespace
 
 bool is_mir_file(const std::string& path, std::string_view text) {
@@ -56,7 +48,11 @@ LoadedProgram load_mir(const NamedText& file, const Machine& machine) {
   const mir::Function function = reading(file.path, [&] { return read_function(parts[0]); });
   verifier::Checker checker;
   LoadedProgram loaded{
-      input_of(file, function, target_of(file, file, machine), machine, checker).program, {}};
+      reading(file.path,
+              [&] { return translate_input(function, mir_target(file, machine), checker); })
+          .program,
+      {}};
+  machine.apply(loaded.program.header);
   if (parts.size() > 1) {
     loaded.warnings.push_back(fmt::format("{}: took the first of {} functions",
                                           print_place(file.path, {}), parts.size()));
@@ -65,28 +61,33 @@ LoadedProgram load_mir(const NamedText& file, const Machine& machine) {
 }
 
 void check_mir(const NamedText& input, const NamedText& output, const Machine& machine,
-               verifier::Checker& checker, const JudgedPair& report) {
+               mir::JudgeOptions options, const JudgedPair& report) {
   const auto parts = reading(input.path, [&] { return mir::find_functions(input.text); });
   std::unordered_map<std::string_view, mir::FunctionText> outputs;
   for (const auto& part : reading(output.path, [&] { return mir::find_functions(output.text); })) {
     outputs.emplace(part.name, part);
   }
-  const ir::Target target = target_of(input, output, machine);
+  options.machine.target = target_of(input, output, machine);
+  machine.apply(options.machine);
   for (const mir::FunctionText& part : parts) {
-    const mir::Function original = reading(input.path, [&] { return read_function(part); });
-    const mir::Translation before = input_of(input, original, target, machine, checker);
+    const mir::Function original =
+        reading(input.path, [&] { return read_function(part, mir::Subset::any); });
     const auto found = outputs.extract(part.name);
     if (found.empty()) {
       throw UserError(output.path, fmt::format("there is no function {}, which the input has",
                                                ir::excerpt(part.name)));
     }
     const mir::Function compiled =
-        reading(output.path, [&] { return read_function(found.mapped()); });
-    const mir::Translation after =
-        reading(output.path, [&] { return translate_output(before, compiled); });
+        reading(output.path, [&] { return read_function(found.mapped(), mir::Subset::any); });
     const auto start = std::chrono::steady_clock::now();
-    const verifier::Findings findings = judge(before, after, checker);
-    report(before.program, after.program, findings, std::chrono::steady_clock::now() - start);
+    try {
+      const mir::Judgement judgement = judge(original, compiled, options);
+      report(original, compiled, options.machine.target, judgement,
+             std::chrono::steady_clock::now() - start);
+    } catch (const mir::SideError& error) {
+      throw UserError(error.is_in_output ? output.path : input.path, error.position(),
+                      error.what());
+    }
   }
   if (!outputs.empty()) {
     const mir::FunctionText& extra = outputs.begin()->second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fuzz/formats/load.h"
+#include "verifier/mir/judge.h"
 
 #include <chrono>
 #include <functional>
@@ -21,11 +22,13 @@ ir::Target mir_target(const NamedText& file, const Machine& machine);
 /// The first function, as an input program.
 LoadedProgram load_mir(const NamedText& file, const Machine& machine);
 
-using JudgedPair = std::function<void(const ir::Program& input, const ir::Program& output,
-                                      const verifier::Findings&, std::chrono::nanoseconds)>;
+using JudgedPair = std::function<void(const verifier::mir::Function& input,
+                                      const verifier::mir::Function& output, const ir::Target&,
+                                      const verifier::mir::Judgement&, std::chrono::nanoseconds)>;
 
-/// Judges each function of `output` against the one of its name in `input`.
+/// Judges each function of `output` against the one of its name in `input`. The machine of the
+/// options follows from `machine` and the files.
 void check_mir(const NamedText& input, const NamedText& output, const Machine& machine,
-               verifier::Checker& checker, const JudgedPair& report);
+               verifier::mir::JudgeOptions options, const JudgedPair& report);
 
 } // namespace regproof::fuzz

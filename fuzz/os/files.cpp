@@ -8,10 +8,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 
 namespace regproof::fuzz {
 namespace {
@@ -61,6 +63,36 @@ std::string read_text(const std::string& path) {
 
 std::string program_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+std::string find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    return name;
+  }
+  const char* folders = std::getenv("PATH");
+  std::istringstream list(folders == nullptr ? "" : folders);
+  for (std::string folder; std::getline(list, folder, ':');) {
+    if (std::string path = std::filesystem::path(folder) / name; access(path.c_str(), X_OK) == 0) {
+      return path;
+    }
+  }
+  return "";
+}
+
+std::vector<std::string> list_files(const std::string& path,
+                                    const std::function<bool(const std::string&)>& wanted) {
+  std::error_code not_a_folder;
+  if (path == "-" || !std::filesystem::is_directory(path, not_a_folder)) {
+    return {path};
+  }
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+    if (entry.is_regular_file() && wanted(entry.path())) {
+      files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 Descriptor memory_file(std::string_view contents) {

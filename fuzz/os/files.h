@@ -3,8 +3,10 @@
 #include "fuzz/os/descriptor.h"
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Each function throws `UserError` with the path and the system's reason.
 namespace regproof::fuzz {
@@ -18,6 +20,13 @@ std::string read_text(const std::string& path);
 
 /// Where the file of this program lies, beside its harnesses and their data.
 std::string program_folder();
+
+/// The file that the shell would run for `name`; empty if there is none.
+std::string find_program(const std::string& name);
+
+/// `path` itself, or for a folder the files anywhere below it that are `wanted`, sorted.
+std::vector<std::string> list_files(const std::string& path,
+                                    const std::function<bool(const std::string&)>& wanted);
 
 /// A file in memory: unlike a pipe it never fills, and unlike a temporary file it is never left.
 Descriptor memory_file(std::string_view contents = {});

@@ -54,6 +54,21 @@ std::string make_program_page(const ProgramPage& page) {
                                                       kMostRowsOfProgram, "p"})));
 }
 
+Markup describe_and_draw(std::string_view file, const Failure& failure, const Evidence& evidence,
+                         const std::string& id) {
+  return Markup().add("<section><h2>{}: {}</h2><pre>{}</pre>{}</section>", file, failure.signature,
+                      failure.message,
+                      draw_saved({.failure = failure, .evidence = evidence}, "", id));
+}
+
+std::string make_check_page(std::string_view summary, bool all_holds, const Markup& findings) {
+  return make_page("regproof check",
+                   Markup().add("<main class='wide'><header><h1>regproof check</h1><span "
+                                "class='badge {}'>{}</span></header><pre>{}</pre>{}</main>",
+                                all_holds ? "good" : "bad", all_holds ? "all holds" : "no pass",
+                                summary, findings));
+}
+
 Markup draw_finding(const FindingRecord& record, std::string_view reproducer, const std::string& id,
                     const InputLimits& limits) {
   const std::optional<std::string> drawn =

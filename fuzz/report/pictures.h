@@ -23,6 +23,11 @@ struct ProgramPage {
 
 std::string make_program_page(const ProgramPage& page);
 
+/// One finding of the page that `check --html` writes.
+Markup describe_and_draw(std::string_view file, const Failure& failure, const Evidence& evidence,
+                         const std::string& id);
+std::string make_check_page(std::string_view summary, bool all_holds, const Markup& findings);
+
 /// The programs saved with the finding, or else its reproducer if that is one. Whatever they do to
 /// the reader, it returns within the limits.
 Markup draw_finding(const FindingRecord& record, std::string_view reproducer, const std::string& id,

@@ -1,1 +1,1 @@
-regproof_layer(subjects FOLDERS . command llvm LAYERS builtin mesa formats os UNSANITIZED)
+regproof_layer(subjects FOLDERS . command LAYERS builtin llvm mesa formats os UNSANITIZED)

@@ -7,6 +7,7 @@
 #include "fuzz/subjects/builtin/subjects.h"
 #include "fuzz/subjects/command/answer.h"
 #include "fuzz/subjects/command/subject.h"
+#include "fuzz/subjects/llvm/kernels.h"
 #include "fuzz/subjects/llvm/subject.h"
 #include "fuzz/subjects/mesa/subject.h"
 
@@ -120,7 +121,8 @@ constexpr auto kSubjectOptions = std::to_array<SubjectOption>({
      .find = find_llc_subject,
      .try_out = try_out_llc,
      .owns = [](const std::string& path, std::string_view) { return extension_of(path) == ".mir"; },
-     .argument_in = llc_of_file},
+     .argument_in = llc_of_file,
+     .make_checker = make_llc_checker},
     {.flag = "--mesa",
      .value_name = "DIR",
      .description = "Test the ACO of this source tree of Mesa",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/core/kernel_check.h"
 #include "fuzz/core/subject.h"
 #include "fuzz/formats/load.h"
 
@@ -25,6 +26,9 @@ struct SubjectOption {
   /// If set, `check` takes the option too, and has the copies of a dump lowered. Throws
   /// `UserError`.
   CopyLowerer (*make_lowerer)(const std::string& argument) = nullptr;
+  /// Likewise, but `check` has it compile whole files.
+  KernelChecker (*make_checker)(const std::string& argument,
+                                const KernelRequest& request) = nullptr;
 };
 
 std::span<const SubjectOption> subject_options();

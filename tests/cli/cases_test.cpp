@@ -37,7 +37,8 @@ TEST_P(Cases, GiveTheirResults) {
   EXPECT_GT(rows, 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Cases, testing::Values("aco", "chips", "files", "rp", "prove"),
+INSTANTIATE_TEST_SUITE_P(Each, Cases,
+                         testing::Values("aco", "chips", "files", "mir", "rp", "prove"),
                          [](const auto& entry) { return entry.param; });
 
 } // namespace

@@ -3,29 +3,7 @@
 namespace regproof::test {
 namespace {
 
-using testing::AnyOf;
 using testing::StartsWith;
-
-const auto kWrongValue = AnyOf(StartsWith("flow/"), StartsWith("interference/"));
-
-/// A right output, to be broken in one place after another.
-class MirPair {
-public:
-  MirPair(std::string_view input, std::string_view output, std::string_view attributes = "",
-          ir::Generation generation = ir::Generation::gfx9)
-      : input_(mir_file(input, attributes)), output_(output), generation_(generation) {
-    EXPECT_EQ(with("", ""), "");
-  }
-
-  [[nodiscard]] std::string with(std::string_view from, std::string_view to) const {
-    return mir_verdict(input_, mir_file(replaced(output_, from, to)), generation_);
-  }
-
-private:
-  std::string input_;
-  std::string output_;
-  ir::Generation generation_;
-};
 
 TEST(MirJudge, FollowsLanesThroughTuples) {
   const MirPair pair("S_NOP 1, implicit-def %0:vreg_64, implicit-def %1:vgpr_32|"
@@ -33,12 +11,12 @@ TEST(MirJudge, FollowsLanesThroughTuples) {
                      "%3:vreg_96 = INSERT_SUBREG %2, %0.sub0, %subreg.sub2|"
                      "S_NOP 2, implicit %3|S_NOP 3, implicit %2.sub2|S_ENDPGM 0",
                      "S_NOP 1, implicit-def $vgpr0_vgpr1, implicit-def $vgpr4|"
-                     "$vgpr3 = COPY killed $vgpr0, implicit-def $vgpr1_vgpr2_vgpr3|"
+                     "$vgpr3 = COPY $vgpr0, implicit-def $vgpr1_vgpr2_vgpr3|"
                      "$vgpr4 = KILL $vgpr0|"
-                     "S_NOP 2, implicit $vgpr1_vgpr2_vgpr3, implicit-def $vgpr4_vgpr5|"
+                     "S_NOP 2, implicit $vgpr1_vgpr2_vgpr3, implicit-def $vgpr5|"
                      "S_NOP 3, implicit $vgpr4|S_ENDPGM 0");
-  EXPECT_THAT(pair.with("killed $vgpr0", "$vgpr4"), kWrongValue);
-  EXPECT_THAT(pair.with("killed $vgpr0", "undef $vgpr0"), kWrongValue);
+  EXPECT_THAT(pair.with("COPY $vgpr0", "COPY $vgpr4"), kWrongValue);
+  EXPECT_THAT(pair.with("COPY $vgpr0", "COPY undef $vgpr0"), kWrongValue);
   EXPECT_THAT(pair.with("KILL $vgpr0", "IMPLICIT_DEF"), kWrongValue);
   EXPECT_THAT(pair.with("3, implicit $vgpr4", "3, implicit undef $vgpr4"), kWrongValue);
   EXPECT_EQ(pair.with("S_NOP 3, implicit $vgpr4", ""), "form/missing-instruction");
@@ -144,7 +122,7 @@ TEST(MirJudge, FollowsSpills) {
   EXPECT_THAT(pair.with("$vgpr2, 3", "$vgpr2, 2"), kWrongValue);
   EXPECT_THAT(pair.with("WWM_V32_SAVE", "V32_SAVE"), kWrongValue);
   EXPECT_THAT(pair.with("|$sgpr4 =", "|$vgpr2 = V_MOV_B32_e32 0|$sgpr4 ="), kWrongValue);
-  EXPECT_THAT(pair.with("$exec = S_MOV_B64 killed $sgpr8_sgpr9", ""), StartsWith("error: "));
+  EXPECT_THAT(pair.with("$exec = S_MOV_B64 killed $sgpr8_sgpr9", ""), "flow/wrong-exec");
 }
 
 TEST(MirJudge, FollowsTheSpillLanesOfAVirtualRegister) {
@@ -178,7 +156,7 @@ TEST(MirJudge, ComparesConstantsAndArithmeticByValue) {
   EXPECT_THAT(pair.with(folded, "V_FMAMK_F32 $vgpr1, 1, $vgpr2"), kWrongValue);
   EXPECT_THAT(pair.with(folded, "V_FMAAK_F32 $vgpr1, $vgpr2, 40"), kWrongValue);
   EXPECT_THAT(pair.with("PSEUDO -1", "PSEUDO 4294967295"), kWrongValue);
-  EXPECT_THAT(pair.with("V_FMAMK", "V_MADMK"), StartsWith("form/"));
+  EXPECT_THAT(pair.with("V_FMAMK", "V_MADMK"), kWrongValue);
 }
 
 TEST(MirJudge, FollowsHalvesAndAgprs) {
@@ -188,14 +166,14 @@ TEST(MirJudge, FollowsHalvesAndAgprs) {
                        "S_NOP 1, implicit-def $vgpr0, implicit-def $vgpr1_hi16|"
                        "$vgpr1_lo16 = COPY $vgpr0_lo16|"
                        "S_NOP 2, implicit $vgpr1, implicit undef $vgpr0_lo16|S_ENDPGM 0",
-                       "", ir::Generation::gfx11);
+                       "", {ir::Generation::gfx11});
   EXPECT_THAT(halves.with("COPY $vgpr0_lo16", "COPY $vgpr0_hi16"), kWrongValue);
 
   const MirPair agprs("S_NOP 1, implicit-def %0:areg_64_align2, implicit-def $agpr7|"
                       "%1:vgpr_32 = COPY %0.sub1|S_NOP 2, implicit %1|S_ENDPGM 0",
                       "S_NOP 1, implicit-def $agpr0_agpr1, implicit-def $agpr7|"
                       "$vgpr0 = COPY $agpr1|S_NOP 2, implicit $vgpr0|S_ENDPGM 0",
-                      "", ir::Generation::gfx90a);
+                      "", {ir::Generation::gfx90a});
   EXPECT_THAT(agprs.with("COPY $agpr1", "COPY $vgpr1"), kWrongValue);
   EXPECT_THAT(agprs.with("$agpr0_agpr1", "$agpr1_agpr2"), StartsWith("constraint/alignment"));
   EXPECT_THAT(agprs.with("$agpr7", "$agpr6"), StartsWith("constraint/fixed"));

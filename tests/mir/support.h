@@ -1,8 +1,7 @@
 #pragma once
 
+#include "verifier/mir/judge.h"
 #include "verifier/mir/text.h"
-#include "verifier/mir/translate.h"
-#include "verifier/wave/wave.h"
 
 #include <gmock/gmock.h>
 
@@ -27,26 +26,49 @@ inline std::string replaced(std::string text, std::string_view from, std::string
   return at == std::string::npos ? text : text.replace(at, from.size(), to);
 }
 
-/// "" if all holds, the signature of the first finding, or "error: " and the cause. The interpreter
-/// must agree about values.
+/// "" if it is proved, else the signature of the first finding, or "not proved", or "error: " and
+/// the cause. The proof must not accept what execution rejects.
 inline std::string mir_verdict(const std::string& input, const std::string& output,
-                               ir::Generation generation = ir::Generation::gfx9) {
+                               ir::Target target = {ir::Generation::gfx9},
+                               verifier::RuleSet allowed = {}) {
   try {
-    verifier::Checker checker;
-    const mir::Function original = mir::read_functions(input).front();
-    const mir::Translation before = translate_input(original, {generation}, checker);
-    const mir::Function compiled = mir::read_functions(output).front();
-    const mir::Translation after = translate_output(before, compiled);
-    const verifier::Findings findings = judge(before, after, checker);
-    if (findings.empty() || findings.back().rule != verifier::Rule::constraint) {
-      EXPECT_EQ(verifier::Interpreter().run(before.program, after.program, {.count = 64}).empty(),
-                findings.empty())
-          << output;
+    const auto read = [](const std::string& text) {
+      return read_function(mir::find_functions(text).front(), mir::Subset::any);
+    };
+    const mir::Judgement judgement =
+        judge(read(input), read(output), {{.target = target}, allowed, 16});
+    if (judgement.faults.empty()) {
+      return judgement.standing == mir::Standing::proved ? "" : "not proved: " + judgement.reason;
     }
-    return findings.empty() ? "" : findings[0].signature;
+    EXPECT_TRUE(judgement.offence == mir::Offence::constraint || judgement.path.blocks.empty() ||
+                !judgement.reason.empty())
+        << output;
+    return judgement.faults[0].finding.signature;
   } catch (const ir::InputError& error) {
     return std::string("error: ") + error.what();
   }
 }
+
+inline const auto kWrongValue = testing::StartsWith("flow/");
+
+/// A right output, to be broken in one place after another.
+class MirPair {
+public:
+  MirPair(std::string_view input, std::string_view output, std::string_view attributes = "",
+          ir::Target target = {ir::Generation::gfx9})
+      : input_(mir_file(input, attributes)), output_(output), target_(target) {
+    EXPECT_EQ(with("", ""), "");
+  }
+
+  [[nodiscard]] std::string with(std::string_view from, std::string_view to,
+                                 verifier::RuleSet allowed = {}) const {
+    return mir_verdict(input_, mir_file(replaced(output_, from, to)), target_, allowed);
+  }
+
+private:
+  std::string input_;
+  std::string output_;
+  ir::Target target_;
+};
 
 } // namespace regproof::test

@@ -1,5 +1,6 @@
 #include "fuzz/formats/mir/generate.h"
 #include "tests/mir/support.h"
+#include "verifier/mir/translate.h"
 
 #include <random>
 
@@ -18,7 +19,7 @@ TEST(MirText, GeneratedFunctionsSurvivePrintingAndEqualThemselves) {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     const std::string text = print_function(generated_for(seed));
     ASSERT_EQ(print_function(mir::read_functions(text).front()), text);
-    ASSERT_EQ(mir_verdict(text, text, llvm::varied_generation(seed)), "") << text;
+    ASSERT_EQ(mir_verdict(text, text, {llvm::varied_generation(seed)}), "") << text;
   }
 }
 
@@ -68,7 +69,7 @@ body:             |
   EXPECT_THAT(mir_verdict(typed, typed.substr(0, typed.find("    S_END"))), HasSubstr("truncated"));
 }
 
-TEST(MirText, NamesWhatIsOutsideTheSubset) {
+TEST(MirText, NamesWhatTheBuiltInAllocatorDoesNotTake) {
   const std::string start = "S_NOP 1, implicit-def %0:vgpr_32|";
   for (const auto& [line, name] : std::initializer_list<std::pair<const char*, const char*>>{
            {"%1:vgpr_32 = V_ADD_U32_e32 %0, %0, implicit $exec", "V_ADD_U32_e32"},
@@ -85,11 +86,10 @@ TEST(MirText, NamesWhatIsOutsideTheSubset) {
            {"S_ENDPGM 0|S_NOP 2", "after a terminator"},
        }) {
     const std::string odd = mir_file(start + line);
-    for (const std::string& verdict :
-         {mir_verdict(odd, odd), mir_verdict(mir_file(start + "S_ENDPGM 0"), odd)}) {
-      EXPECT_THAT(verdict, HasSubstr(name));
-      EXPECT_THAT(verdict, HasSubstr("outside the subset"));
-    }
+    verifier::Checker checker;
+    EXPECT_THAT([&] { translate_input(mir::read_functions(odd).front(), {}, checker); },
+                testing::ThrowsMessage<ir::InputError>(
+                    testing::AllOf(HasSubstr(name), HasSubstr("outside the subset"))));
   }
 }
 
@@ -105,10 +105,13 @@ TEST(MirText, DamagedTextIsJudgedOrRefused) {
     damaged.replace(to, random() % 12, text.substr(from, length));
     try {
       verifier::Checker checker;
-      const mir::Function input = mir::read_functions(seed % 2 == 0 ? text : damaged).front();
-      const mir::Function output = mir::read_functions(damaged).front();
-      const auto before = translate_input(input, {llvm::varied_generation(seed)}, checker);
-      judge(before, translate_output(before, output), checker);
+      const auto read = [](const std::string& file) {
+        return read_function(mir::find_functions(file).front(), mir::Subset::any);
+      };
+      judge(read(seed % 2 == 0 ? text : damaged), read(damaged),
+            {.machine = {.target = {llvm::varied_generation(seed)}}});
+      translate_input(mir::read_functions(damaged).front(), {llvm::varied_generation(seed)},
+                      checker);
     } catch (const ir::InputError& error) {
       EXPECT_NE(error.position().line, 0U) << error.what();
       ++refused;

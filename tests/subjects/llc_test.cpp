@@ -83,10 +83,10 @@ TEST_P(WithLlc, ChecksTheFoldOfEachHalfOfAConstant) {
     write("out.mir", run_llc(llc_, llvm::stated_options(text, {}), text, 1).output);
     EXPECT_EQ(run("regproof check in.mir out.mir").status, status);
   }
-  write("odd.mir", replaced(read("out.mir"), "S_ENDPGM", "S_SETHALT"));
+  write("odd.mir", replaced(read("out.mir"), "S_ENDPGM 0", "S_ENDPGM $nonsense"));
   const Ran ran = run("regproof check in.mir odd.mir");
   EXPECT_EQ(ran.status, 2);
-  EXPECT_THAT(ran.err, testing::ContainsRegex("odd.mir:[0-9]+:5: .*S_SETHALT"));
+  EXPECT_THAT(ran.err, testing::ContainsRegex("odd.mir:[0-9]+:14: .*nonsense"));
 }
 
 TEST_P(WithLlc, KnownFaultsReplayWithTheirSignatures) {
@@ -184,7 +184,7 @@ TEST_P(WithOneLlc, ACampaignKeepsMergesAndSuppressesFindings) {
   ASSERT_EQ(first.status, 1) << first.err;
   const nlohmann::json finding = first.json()["findings"][0];
   EXPECT_EQ(finding["rule"], "wrong-code");
-  EXPECT_THAT(finding["message"].get<std::string>(), HasSubstr("The interpreter confirms it"));
+  EXPECT_THAT(finding["message"].get<std::string>(), HasSubstr(" ran: "));
   EXPECT_EQ(first.json()["programs"], 300);
 
   const nlohmann::json merged = run("regproof merge all first --json").json()["findings"][0];
@@ -192,7 +192,8 @@ TEST_P(WithOneLlc, ACampaignKeepsMergesAndSuppressesFindings) {
   EXPECT_EQ(run("regproof replay all/findings --llc ./llc").status, 1);
   EXPECT_EQ(run("regproof replay all/findings --llc " + GetParam()).status, 0);
 
-  EXPECT_THAT(run("regproof report all -o -").out, HasSubstr("<h4>The output of llc</h4>"));
+  EXPECT_THAT(run("regproof report all -o -").out,
+              HasSubstr("<h4>The output of llc, along the path of lane"));
 
   const nlohmann::json reduced = run(fuzz + "--dir reduced").json()["findings"];
   ASSERT_EQ(reduced.size(), 1);

@@ -23,6 +23,8 @@ enum class Rule : uint8_t {
   pressure,
   fit,
   wave64_overlap,
+  wrong_claim,
+  inactive_lane,
 };
 
 constexpr auto kRuleNames = std::to_array<std::string_view>({
@@ -36,8 +38,10 @@ constexpr auto kRuleNames = std::to_array<std::string_view>({
     "pressure",
     "fit",
     "wave64-overlap",
+    "wrong-claim",
+    "inactive-lane",
 });
-static_assert(kRuleNames.size() == static_cast<size_t>(Rule::wave64_overlap) + 1);
+static_assert(kRuleNames.size() == static_cast<size_t>(Rule::inactive_lane) + 1);
 
 constexpr std::string_view name_of(Rule rule) {
   return kRuleNames[static_cast<size_t>(rule)];

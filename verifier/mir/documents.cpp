@@ -73,6 +73,9 @@ private:
       }
       current_.name = trimmed(value.substr(0, value.find(" #")), " \t\r'\"");
       current_.line = number;
+      current_.head = line;
+    } else if (key == "stack" || key == "machineFunctionInfo") {
+      section_ = &((key == "stack" ? current_.stack : current_.machine_info) = value);
     } else if (key == "registers") {
       section_ = &(current_.registers = value);
       current_.registers_line = number;
@@ -82,6 +85,7 @@ private:
       }
       section_ = &(current_.body = following.substr(0, 0));
       current_.body_line = number + 1;
+      current_.head = {current_.line != 0 ? current_.head.begin() : line.begin(), line.begin()};
     }
   }
 
@@ -119,6 +123,13 @@ private:
 };
 
 } // namespace
+
+std::string_view value_of(const FunctionText& text, std::string_view key) {
+  const size_t at = text.head.find(fmt::format("\n{}:", key));
+  const std::string_view rest =
+      at == std::string_view::npos ? "" : text.head.substr(at + key.size() + 2);
+  return trimmed(rest.substr(0, rest.find('\n')), " \t\r");
+}
 
 std::string_view word_after(std::string_view text, std::string_view key) {
   const size_t at = text.find(key);

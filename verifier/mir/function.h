@@ -2,11 +2,12 @@
 
 #include "alloc/ir/program.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-// The subset of LLVM's AMDGPU machine IR that `docs/llvm.md` lists, as plain data.
+// LLVM's AMDGPU machine IR, as plain data. The generator and `alloc` keep to a subset.
 namespace regproof::verifier::mir {
 
 /// What an opcode does. Many opcodes share a meaning.
@@ -26,18 +27,28 @@ enum class Meaning : uint8_t {
   branch_if_clear,
   end,
 
-  // Only an allocator makes these.
+  // These lie outside the subset.
   save,
   restore,
   save_to_lane,
   restore_from_lane,
-  enter_whole_wave,
   bundle,
+  logic,           ///< `S_AND`, `S_OR`, `S_XOR`, `S_ANDN2` and `S_ORN2`, of any width.
+  logic_into_exec, ///< Their `SAVEEXEC` forms.
+  enter_whole_wave,
+  si_if,
+  si_else,
+  si_if_break,
+  si_loop,
+  si_end_cf,
+  other, ///< Opaque too, but with operands of any kind.
 };
 
 constexpr bool is_terminator(Meaning meaning) {
   return meaning >= Meaning::jump && meaning <= Meaning::end;
 }
+
+constexpr ir::Location kMode = ir::sgpr(128);
 
 struct VirtualRegister {
   std::string name; ///< Without the `%`.
@@ -50,12 +61,13 @@ struct Operand {
   enum class Kind : uint8_t {
     virtual_register,
     physical_register,
-    mode,           ///< `$mode`
-    frame_register, ///< A placeholder such as `$sp_reg`, which only spill code names.
+    special_register, ///< Such as `$mode`. It is never allocated, and lies behind the SGPRs.
     immediate,
     block,
     subregister, ///< `%subreg.sub1`
     stack_slot,
+    symbol,   ///< Any other constant, by its text. `immediate` is a hash of that.
+    clobbers, ///< The register mask of a call.
   };
 
   Kind kind = Kind::immediate;
@@ -63,20 +75,22 @@ struct Operand {
   bool implicit = false;
   bool undef = false;
   bool early_clobber = false;
+  bool ends_life = false;            ///< `killed` on a use, or `dead` on a def.
   uint8_t tied_def = ir::kNoOperand; ///< On a use: the position of its def among all operands.
   /// The part of a virtual register, or what a sub-register index selects. For a physical
   /// register the offset is 0.
   ir::ByteRange bytes;
-  uint32_t index = 0; ///< Into the function's registers or blocks, or the number of a slot.
+  uint32_t index = 0; ///< Into one of the function's lists, or the number of a slot.
   ir::Location at;
   int64_t immediate = 0;
 
   [[nodiscard]] bool is_virtual() const { return kind == Kind::virtual_register; }
   [[nodiscard]] bool is_physical() const { return kind == Kind::physical_register; }
   [[nodiscard]] bool is_register() const { return is_virtual() || is_physical(); }
+  [[nodiscard]] bool is_storage() const { return is_register() || kind == Kind::special_register; }
   /// Exec and the mode are the same throughout uniform code, so reading them says nothing.
   [[nodiscard]] bool is_ambient() const {
-    return !def && implicit && (kind == Kind::mode || (is_physical() && is_exec(at)));
+    return !def && implicit && (at == kMode || (is_physical() && is_exec(at)));
   }
 };
 
@@ -87,6 +101,19 @@ struct Instruction {
   std::vector<Operand> operands;
   bool bundled = false; ///< It runs together with the instruction before it.
   ir::SourcePosition position;
+  uint32_t id = 0; ///< `debug-instr-number`
+
+  // What LLVM's tables say of it, which only a snapshot has.
+  bool is_pure = false;      ///< Its result follows from its operands, so it may be computed again.
+  bool is_removable = false; ///< If nothing reads its results.
+  bool is_ordered = false;   ///< It keeps its place among the others that are.
+  uint8_t misplaced = ir::kNoOperand; ///< An operand that is outside its class,
+  uint32_t wanted_class = 0;          ///< which is this symbol.
+};
+
+struct StackObject {
+  uint64_t size = 0;
+  bool is_spill_slot = false;
 };
 
 struct Block {
@@ -104,6 +131,11 @@ struct Function {
   std::optional<unsigned> sgpr_cap; ///< `amdgpu-num-sgpr`, which counts reserved registers too.
   std::vector<VirtualRegister> registers;
   std::vector<Block> blocks; ///< In layout order, which decides where a block falls through to.
+  std::vector<std::string> symbols;
+  std::vector<std::vector<ir::Location>> clobber_sets; ///< Of dwords, as is the next.
+  std::vector<ir::Location> reserved;
+  std::map<uint32_t, StackObject> stack;
+  bool is_snapshot = false; ///< The plug-in has printed it.
 
   /// Throws `std::invalid_argument` for a class outside the subset.
   uint32_t add_register(std::string_view class_name);

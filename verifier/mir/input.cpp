@@ -304,12 +304,16 @@ private:
   }
 
   void add_move(const Move& move) {
-    if (move.destination.at == ir::kScc) {
-      outside_subset(source_->position, "a copy to $scc");
+    if (move.destination.at == ir::kScc || move.destination.at == kMode) {
+      outside_subset(source_->position, "a copy to $scc or $mode");
     }
     std::vector<ir::Operand> parts;
     parts.reserve(move.sources.size());
     for (const Operand& source : move.sources) {
+      if (is_exec(source.at) ||
+          (!source.is_register() && source.kind != Operand::Kind::immediate)) {
+        wrong_operands(*source_);
+      }
       parts.push_back(read(source, function_.bank_of(move.destination)));
     }
     const ir::ValueId value = value_for(move.destination);
@@ -324,6 +328,10 @@ private:
     draft.instruction.commute_a = 0;
     draft.instruction.commute_b = 1;
     for (const Operand& source : operation.sources) {
+      if (is_exec(source.at) ||
+          (!source.is_register() && source.kind != Operand::Kind::immediate)) {
+        wrong_operands(*source_);
+      }
       ir::Operand& operand = draft.operands.emplace_back(read(source, Bank::vector));
       if (operand.bank == Bank::scalar) { // Only operands of one bank commute.
         const ir::ValueId copy = program_.add_value(Bank::vector, kDwordBytes);
@@ -357,7 +365,7 @@ private:
 
   void add_instruction(const Instruction& instruction) {
     const Meaning meaning = instruction.meaning;
-    if (instruction.bundled || meaning > Meaning::end || instruction.opcode == "WWM_COPY") {
+    if (instruction.bundled || instruction.opcode == "WWM_COPY") {
       outside_subset(instruction.position,
                      (instruction.bundled ? "a bundle" : instruction.opcode) + " in an input");
     }

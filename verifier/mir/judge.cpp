@@ -1,93 +1,88 @@
-#include "verifier/check/report.h"
-#include "verifier/mir/meaning.h"
-#include "verifier/mir/text.h"
-#include "verifier/mir/translate.h"
+#include "verifier/mir/judge.h"
 
-#include <algorithm>
+#include "verifier/mir/execution/execute.h"
+#include "verifier/mir/path_program.h"
+#include "verifier/mir/placement.h"
+#include "verifier/mir/proof/prove.h"
 
 namespace regproof::verifier::mir {
 namespace {
 
-bool is_agpr(const Operand& operand) {
-  return operand.at.space() == ir::Space::agpr;
+/// Where the proof has failed, a fault is likely, and may need a rare path.
+execution::Effort search_for(const Comparison& comparison) {
+  constexpr unsigned kLeastRuns = 12;
+  return {kLeastRuns, 200'000 + 100 * uint64_t{comparison.input.size}};
 }
 
-/// To the verifier an AGPR is as good as a VGPR, and for a virtual register of `S_NOP` it is so to
-/// LLVM. But arithmetic cannot reach one, and one that the input names must stay.
-std::optional<Finding> check_agprs(const Translation& input, const Translation& output) {
-  for (const ir::Instruction& kept : output.program.instructions) {
-    const uint32_t index = output.program.index_of(kept);
-    const Instruction* source = output.sources[index];
-    if (kept.opcode != ir::Opcode::opaque || source == nullptr) {
-      continue;
+void add_witness(const Comparison& comparison, execution::Witness witness, Strictness strictness,
+                 Judgement& judgement) {
+  judgement.offence = witness.fault.finding.rule == Rule::inactive_lane ? Offence::inactive_lane
+                                                                        : Offence::wrong_code;
+  if (strictness.liveness_claims) {
+    strictness.liveness_claims = false;
+    if (auto real = execution::execute(comparison, strictness, search_for(comparison)).witness) {
+      return add_witness(comparison, *std::move(real), strictness, judgement);
     }
-    std::optional<Finding> finding;
-    if (source->meaning == Meaning::multiply_add) {
-      if (std::ranges::any_of(explicit_operands(*source), is_agpr)) {
-        finding = make_finding(Rule::constraint, "bank", "agpr", "arithmetic cannot reach an AGPR");
-      }
-    } else if (kept.id) {
-      const std::vector<Operand>& wanted = input.sources[kept.id.index]->operands;
-      for (size_t i = 0; i < std::min(wanted.size(), source->operands.size()); ++i) {
-        if (is_agpr(wanted[i]) && source->operands[i].at != wanted[i].at) {
-          finding = make_finding(Rule::constraint, "fixed", "agpr",
-                                 "an operand has left the AGPR that the input names");
-        }
-      }
-    }
-    if (finding) {
-      checking::blame_output(*finding, output.program, index);
-      return finding;
-    }
+    judgement.offence = Offence::wrong_claim;
+    Finding& finding = witness.fault.finding;
+    const ir::Location at = finding.at;
+    finding = make_finding(
+        Rule::wrong_claim, "read-after-end", "",
+        "a register is read after a `killed`, a `dead` or an implicit def has given it up: " +
+            finding.message);
+    finding.at = at;
   }
-  return std::nullopt;
-}
-
-bool has_early_tie(const Translation& input, const Finding& finding) {
-  const ir::Program& program = input.program;
-  return std::ranges::any_of(program.results(program.instructions[*finding.input_instruction]),
-                             [](const ir::Result& result) {
-                               return result.early_clobber &&
-                                      result.placement.tied != ir::kNoOperand;
-                             });
-}
-
-/// On gfx90a, LLVM aligns a tuple only if its class asks for that.
-bool has_unaligned_class(const Function& function) {
-  return std::ranges::any_of(function.registers, [](const VirtualRegister& named) {
-    return named.bank == ir::Bank::vector && named.size > ir::kDwordBytes &&
-           !named.class_name.ends_with("_align2");
-  });
-}
-
-void quote_source(Finding& finding, std::string_view label, const Translation& translation,
-                  std::optional<uint32_t> instruction) {
-  if (const Instruction* source = instruction ? translation.sources[*instruction] : nullptr) {
-    checking::add_line(finding, label, print_instruction(*translation.function, *source));
-  }
+  judgement.lane = witness.lane;
+  judgement.path = program_of_path(comparison, witness);
+  judgement.faults.push_back(std::move(witness.fault));
 }
 
 } // namespace
 
-Findings judge(const Translation& input, const Translation& output, Checker& checker) {
-  Findings findings = checker.check_partly_assigned(input.program, output.program);
-  // The translation lets an early result destroy the operands under it. If every read is right
-  // all the same, those bytes were undefined.
-  const bool reads_right = std::ranges::all_of(
-      findings, [](const Finding& finding) { return finding.rule == Rule::constraint; });
-  std::erase_if(findings, [&](const Finding& finding) {
-    return (finding.kind == "early-clobber" && reads_right && !has_early_tie(input, finding)) ||
-           (finding.kind == "alignment" && finding.at.space() != ir::Space::sgpr &&
-            has_unaligned_class(*input.function));
+Judgement judge(const Function& input, const Function& output, const JudgeOptions& options) {
+  const Comparison comparison(input, output, options.machine.target);
+  const Strictness strictness{!options.allowed.contains(Rule::wrong_claim),
+                              !options.allowed.contains(Rule::inactive_lane)};
+  Judgement judgement{.standing = Standing::proved, .offence = Offence::constraint};
+  if (comparison.mismatch) {
+    judgement = {.faults = {*comparison.mismatch}};
+  } else {
+    judgement.faults = check_placement(comparison, options.machine);
+    judgement.reason = proof::prove(comparison, strictness);
+    const bool is_proved = judgement.reason.empty();
+    execution::Sample sample =
+        execution::execute(comparison, strictness,
+                           is_proved ? execution::Effort{options.runs} : search_for(comparison));
+    if (sample.witness) {
+      judgement.standing = Standing::unjudged;
+      add_witness(comparison, *std::move(sample.witness), strictness, judgement);
+      judgement.faults.back().finding.message +=
+          is_proved ? "\n  The proof accepts this, which is a fault of regproof's." : "";
+    } else if (!is_proved) {
+      judgement.standing = Standing::sampled;
+      judgement.reached =
+          comparison.pairs.empty()
+              ? 1
+              : static_cast<double>(sample.reached) / static_cast<double>(comparison.pairs.size());
+    }
+  }
+  judgement.allowed = std::erase_if(judgement.faults, [&options](const Fault& fault) {
+    return options.allowed.contains(fault.finding.rule);
   });
-  if (std::optional<Finding> finding = check_agprs(input, output)) {
-    findings.push_back(*std::move(finding));
+  if (judgement.standing == Standing::unjudged) {
+    judgement.reason =
+        "an allowed finding has ended the check of this function, and may hide others";
   }
-  for (Finding& finding : findings) {
-    quote_source(finding, "input MIR", input, finding.input_instruction);
-    quote_source(finding, "output MIR", output, finding.output_instruction);
+  if (!judgement.faults.empty() && judgement.faults.back().finding.rule == Rule::constraint) {
+    judgement.offence = Offence::constraint;
   }
-  return findings;
+  if (!judgement.faults.empty() && comparison.is_guess) {
+    return {.reason = "some instructions look alike, so the text does not say which is which. As "
+                      "they are paired, " +
+                      judgement.faults.back().finding.message};
+  }
+  judgement.standing = judgement.faults.empty() ? judgement.standing : Standing::faulty;
+  return judgement;
 }
 
 } // namespace regproof::verifier::mir

@@ -14,17 +14,20 @@ bool is_zero(const Operand& operand) {
   return operand.kind == Operand::Kind::immediate && operand.immediate == 0;
 }
 
-/// A register of `size` bytes, or an immediate cut to that size.
+/// A register of `size` bytes, or a constant cut to that size.
 Operand source_of(const Instruction& instruction, Operand operand, unsigned size) {
-  if (operand.kind == Operand::Kind::immediate && size <= sizeof operand.immediate) {
+  const bool is_constant = operand.kind == Operand::Kind::immediate ||
+                           operand.kind == Operand::Kind::symbol ||
+                           operand.kind == Operand::Kind::stack_slot;
+  if (is_constant && size <= sizeof operand.immediate) {
     operand.bytes = {0, size};
-  } else if (!operand.is_register() || operand.def) {
+  } else if (!operand.is_storage() || operand.def) {
     wrong_operands(instruction);
+  } else if (operand.bytes.size == kDwordBytes && size == 2) {
+    return slice(operand, {0, size});
   } else if (operand.bytes.size != size) {
     outside_subset(instruction.position, fmt::format("a {} of {} bytes into {}", instruction.opcode,
                                                      operand.bytes.size, size));
-  } else if (operand.is_physical() && is_exec(operand.at)) {
-    outside_subset(instruction.position, "a read of $exec as data");
   }
   return operand;
 }
@@ -52,7 +55,7 @@ Operand moved_operand(const Instruction& instruction, std::span<const Operand> o
   const unsigned size = operands[0].bytes.size;
   const bool has_modifiers = instruction.opcode == "V_MOV_B16_t16_e64";
   if (operands.size() != (has_modifiers ? 4 : 2) || named_size(instruction.opcode, size) != size ||
-      (instruction.opcode.ends_with("COPY") && !operands[1].is_register())) {
+      (instruction.opcode.ends_with("COPY") && !operands[1].is_storage())) {
     wrong_operands(instruction);
   }
   if (has_modifiers && !(is_zero(operands[1]) && is_zero(operands[3]))) {
@@ -89,6 +92,10 @@ std::vector<Operand> sequence_sources(const Instruction& instruction,
 std::vector<Operand> move_sources(const Instruction& instruction,
                                   std::span<const Operand> operands) {
   const unsigned size = operands[0].bytes.size;
+  if (instruction.opcode == "COPY" && operands.size() == 2 && operands[1].bytes.size == 2 &&
+      size == kDwordBytes) {
+    return {source_of(instruction, operands[1], 2), undefined(2)};
+  }
   if (instruction.meaning == Meaning::move) {
     return {moved_operand(instruction, operands)};
   }
@@ -144,7 +151,7 @@ std::span<const Operand> explicit_operands(const Instruction& instruction) {
 }
 
 Operand slice(Operand operand, ir::ByteRange bytes) {
-  if (operand.is_physical()) {
+  if (operand.at) {
     operand.at = operand.at + bytes.offset;
     operand.bytes = {0, bytes.size};
   } else {
@@ -167,7 +174,7 @@ bool overlap(const Operand& a, const Operand& b) {
 
 Move as_move(const Function& function, const Instruction& instruction) {
   const std::span<const Operand> operands = explicit_operands(instruction);
-  if (operands.empty() || !operands[0].def || !operands[0].is_register()) {
+  if (operands.empty() || !operands[0].def || !operands[0].is_storage()) {
     wrong_operands(instruction);
   }
   Move move{operands[0], move_sources(instruction, operands)};

@@ -29,6 +29,30 @@ constexpr auto kNamedRegisters = std::to_array<MirRegisterName>({
     {"scc", ir::kScc, 4},
 });
 
+/// The places of these are our own, beyond all that is allocated. A pair has halves `_lo` and
+/// `_hi`.
+constexpr auto kSpecialRegisters = std::to_array<MirRegisterName>({
+    {"mode", kMode, 4},
+    {"sp_reg", ir::sgpr(129), 4},
+    {"fp_reg", ir::sgpr(130), 4},
+    {"lds_direct", ir::sgpr(131), 4},
+    {"private_rsrc_reg", ir::sgpr(132), 16},
+    {"flat_scr", ir::sgpr(136), 8},
+    {"xnack_mask", ir::sgpr(138), 8},
+    {"tba", ir::sgpr(140), 8},
+    {"tma", ir::sgpr(142), 8},
+    {"src_shared_base", ir::sgpr(144), 8},
+    {"src_shared_limit", ir::sgpr(146), 8},
+    {"src_private_base", ir::sgpr(148), 8},
+    {"src_private_limit", ir::sgpr(150), 8},
+    {"sgpr_null64", ir::sgpr(152), 8},
+    {"sgpr_null", ir::sgpr(152), 4},
+    {"src_pops_exiting_wave_id", ir::sgpr(154), 4},
+    {"pc_reg", ir::sgpr(156), 8},
+});
+constexpr ir::Location kFirstTrapRegister = ir::sgpr(108);
+constexpr unsigned kTrapRegisters = 16;
+
 constexpr auto kFiles = std::to_array<std::pair<std::string_view, ir::Space>>(
     {{"vgpr", ir::Space::vgpr}, {"sgpr", ir::Space::sgpr}, {"agpr", ir::Space::agpr}});
 
@@ -89,6 +113,49 @@ std::optional<unsigned> take_number(std::string_view& text) {
   return number;
 }
 
+Meaning meaning_of(std::string_view name) {
+  using enum Meaning;
+  name.remove_suffix(name.ends_with("_term") ? 5 : 0);
+  if (const std::optional<Meaning> meaning = find_opcode(name)) {
+    return *meaning;
+  }
+  static const std::unordered_map<std::string_view, Meaning> kOpcodes{
+      {"ARITH_FENCE", move},
+      {"WQM", move},
+      {"SOFT_WQM", move},
+      {"STRICT_WWM", move},
+      {"STRICT_WQM", move},
+      {"EXIT_STRICT_WWM", move},
+      {"EXIT_STRICT_WQM", move},
+      {"V_MOV_B64_e64", move},
+      {"S_CBRANCH_EXECNZ", branch_if_set},
+      {"SI_WATERFALL_LOOP", branch_if_set},
+      {"S_CBRANCH_EXECZ", branch_if_clear},
+      {"SI_BR_UNDEF", branch_if_set},
+      {"BUNDLE", bundle},
+      {"ENTER_STRICT_WWM", enter_whole_wave},
+      {"SI_IF", si_if},
+      {"SI_ELSE", si_else},
+      {"SI_IF_BREAK", si_if_break},
+      {"SI_LOOP", si_loop},
+      {"SI_END_CF", si_end_cf},
+      {"SI_SPILL_S32_TO_VGPR", save_to_lane},
+      {"SI_RESTORE_S32_FROM_VGPR", restore_from_lane}};
+  if (const auto found = kOpcodes.find(name); found != kOpcodes.end()) {
+    return found->second;
+  }
+  if (take_prefix(name, "SI_SPILL_")) {
+    return name.ends_with("_SAVE") ? save : (name.ends_with("_RESTORE") ? restore : other);
+  }
+  for (const std::string_view stem : {"S_AND_", "S_OR_", "S_XOR_", "S_ANDN2_", "S_ORN2_"}) {
+    if (take_prefix(name, stem)) {
+      const bool saves_exec = take_prefix(name, "SAVEEXEC_");
+      return name != "B32" && name != "B64" ? other : (saves_exec ? logic_into_exec : logic);
+    }
+  }
+  return other;
+}
+
 std::optional<Meaning> find_opcode(std::string_view name) {
   using enum Meaning;
   static const std::unordered_map<std::string_view, Meaning> kOpcodes{
@@ -134,28 +201,13 @@ std::optional<Meaning> find_opcode(std::string_view name) {
       {"S_ENDPGM", end},
       {"SI_RETURN", end},
       {"SI_RETURN_TO_EPILOG", end},
-      {"SI_SPILL_S32_TO_VGPR", save_to_lane},
-      {"SI_RESTORE_S32_FROM_VGPR", restore_from_lane},
-      {"S_OR_SAVEEXEC_B32", enter_whole_wave},
-      {"S_OR_SAVEEXEC_B64", enter_whole_wave},
-      {"BUNDLE", bundle},
   };
-  if (const auto found = kOpcodes.find(name); found != kOpcodes.end()) {
-    return found->second;
-  }
-  if (!take_prefix(name, "SI_SPILL_")) {
-    return std::nullopt;
-  }
-  take_prefix(name, "WWM_");
-  const bool names_file = take_prefix(name, "AV") || take_prefix(name, "A") ||
-                          take_prefix(name, "V") || take_prefix(name, "S");
-  if (!names_file || !take_number(name) || (name != "_SAVE" && name != "_RESTORE")) {
-    return std::nullopt;
-  }
-  return name == "_SAVE" ? save : restore;
+  const auto found = kOpcodes.find(name);
+  return found == kOpcodes.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<RegisterType> find_class(std::string_view name) {
+  take_prefix(name, "gfx_");
   take_prefix(name, "ccr_");
   const bool scalar = take_prefix(name, "sreg_") || take_prefix(name, "sgpr_");
   if (!scalar && !take_prefix(name, "vgpr_") && !take_prefix(name, "vreg_") &&
@@ -198,11 +250,18 @@ std::optional<Operand> find_physical_register(std::string_view name) {
       return physical_operand(named.at, named.size);
     }
   }
-  if (name == "mode") {
-    return Operand{.kind = Operand::Kind::mode};
+  const auto special = [](ir::Location at, unsigned size) {
+    return Operand{.kind = Operand::Kind::special_register, .bytes = {0, size}, .at = at};
+  };
+  if (const std::optional<Run> run = read_run(name, "ttmp", kTrapRegisters)) {
+    return special(kFirstTrapRegister + run->first_byte, run->size);
   }
-  if (name == "sp_reg" || name == "fp_reg" || name == "private_rsrc_reg" || name == "noreg") {
-    return Operand{.kind = Operand::Kind::frame_register};
+  for (const auto& [stem, at, size] : kSpecialRegisters) {
+    std::string_view half = name;
+    if (take_prefix(half, stem) &&
+        (half.empty() || (size == 8 && (half == "_lo" || half == "_hi")))) {
+      return special(at + (half == "_hi" ? kDwordBytes : 0), half.empty() ? size : kDwordBytes);
+    }
   }
   return std::nullopt;
 }
@@ -212,6 +271,14 @@ std::string physical_register_name(ir::Location at, unsigned size) {
     if (at == named.at && size == named.size) {
       return std::string(named.name);
     }
+  }
+  for (const MirRegisterName& named : kSpecialRegisters) {
+    if (ir::overlaps(at, size, named.at, named.size)) {
+      return std::string(named.name) + (size == named.size ? "" : (at == named.at ? "_lo" : "_hi"));
+    }
+  }
+  if (ir::overlaps(at, size, kFirstTrapRegister, kTrapRegisters * kDwordBytes)) {
+    return run_name("ttmp", {at.byte() - kFirstTrapRegister.byte(), size});
   }
   for (const auto& [stem, space] : kFiles) {
     if (at.space() == space) {

@@ -7,6 +7,8 @@
 namespace regproof::verifier::mir {
 
 std::optional<Meaning> find_opcode(std::string_view name);
+/// For any opcode at all.
+Meaning meaning_of(std::string_view name);
 
 struct RegisterType {
   ir::Bank bank;

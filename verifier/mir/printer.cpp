@@ -32,19 +32,21 @@ void append_operand(std::string& text, const Function& function, const Operand& 
     text += operand.def ? "implicit-def " : "implicit ";
   }
   text += operand.undef ? "undef " : "";
+  text += operand.ends_life && operand.is_physical() ? (operand.def ? "dead " : "killed ") : "";
   text += operand.early_clobber ? "early-clobber " : "";
   switch (operand.kind) {
   case Operand::Kind::virtual_register:
     append_virtual(text, function, operand);
     break;
   case Operand::Kind::physical_register:
+  case Operand::Kind::special_register:
     (text += '$') += physical_register_name(operand.at, operand.bytes.size);
     break;
-  case Operand::Kind::mode:
-    text += "$mode";
+  case Operand::Kind::symbol:
+    text += function.symbols[operand.index];
     break;
-  case Operand::Kind::frame_register:
-    text += "$sp_reg";
+  case Operand::Kind::clobbers:
+    text += "clobbers(...)";
     break;
   case Operand::Kind::immediate:
     text += std::to_string(operand.immediate);
@@ -78,6 +80,7 @@ void append_instruction(std::string& text, const Function& function,
   text += instruction.opcode;
   for (const char* separator = " "; next < operands.size(); ++next, separator = ", ") {
     text += separator;
+    text += operands[next].def && !operands[next].implicit ? "def " : "";
     append_operand(text, function, operands[next]);
   }
 }

@@ -18,8 +18,10 @@ using Kind = Operand::Kind;
 
 /// None of them changes which bytes an instruction reads or writes.
 constexpr auto kInstructionFlags = std::to_array<std::string_view>(
-    {"nofpexcept", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw",
-     "exact", "disjoint", "noconvergent", "unpredictable", "frame-setup", "frame-destroy"});
+    {"nofpexcept",   "nnan",          "ninf",        "nsz",           "arcp",     "contract",
+     "afn",          "reassoc",       "nuw",         "nsw",           "exact",    "disjoint",
+     "noconvergent", "unpredictable", "frame-setup", "frame-destroy", "samesign", "nneg",
+     "nusw",         "inbounds",      "lr-split"});
 
 std::string_view peek_name(const Cursor& line) {
   return line.peek_while([](char c) { return ir::is_letter(c) || ir::is_digit(c) || c == '-'; });
@@ -48,13 +50,16 @@ std::optional<unsigned> find_cap(const FunctionText& text, std::string_view key)
 
 class BodyReader {
 public:
-  explicit BodyReader(const FunctionText& text) : text_(text) {}
+  BodyReader(const FunctionText& text, Subset subset)
+      : text_(text), takes_any_(subset == Subset::any) {}
 
   Function read() {
     function_.name = text_.name;
     function_.vgpr_cap = find_cap(text_, R"("amdgpu-num-vgpr"=")");
     function_.sgpr_cap = find_cap(text_, R"("amdgpu-num-sgpr"=")");
+    function_.is_snapshot = !value_of(text_, "after").empty();
     read_register_list();
+    read_frame();
     ir::Lines lines(text_.body, text_.body_line);
     for (Cursor line; lines.next(line);) {
       skip_comments(line);
@@ -122,6 +127,93 @@ private:
     }
   }
 
+  /// Such as `s0-3 s32-32 v40-255`.
+  static std::vector<ir::Location> read_dwords(Cursor& line) {
+    std::vector<ir::Location> dwords;
+    while (ir::is_letter(line.peek())) {
+      const ir::Space file = line.peek() == 's'
+                                 ? ir::Space::sgpr
+                                 : (line.peek() == 'v' ? ir::Space::vgpr : ir::Space::agpr);
+      line.advance(1);
+      const uint32_t first = line.number(ir::kMaxVgprs - 1, "a register");
+      line.expect('-');
+      for (uint32_t number = first, last = line.number(ir::kMaxVgprs - 1, "a register");
+           number <= last; ++number) {
+        dwords.emplace_back(file, number * ir::kDwordBytes);
+      }
+    }
+    return dwords;
+  }
+
+  void read_frame() {
+    Cursor reserved(value_of(text_, "reserved"), text_.line);
+    function_.reserved = read_dwords(reserved);
+    for (const char* key : {"scratchRSrcReg:", "stackPtrOffsetReg:", "frameOffsetReg:"}) {
+      const std::string_view rest = text_.machine_info.substr(
+          std::min(text_.machine_info.find(key), text_.machine_info.size()));
+      const Operand named = find_physical_register(word_after(rest.substr(0, rest.find('\n')), "$"))
+                                .value_or(Operand());
+      for (unsigned byte = 0; named.is_physical() && byte < named.bytes.size;
+           byte += ir::kDwordBytes) {
+        function_.reserved.push_back(named.at + byte);
+      }
+    }
+    StackObject* object = nullptr;
+    ir::Lines lines(text_.stack, text_.line);
+    for (Cursor line; lines.next(line);) {
+      while (!line.at_end() && line.peek() != '#') {
+        if (line.accept("id:")) {
+          object = &function_.stack[line.number(INT32_MAX, "the number of a slot")];
+        } else if (object != nullptr && line.accept("size:")) {
+          object->size = line.wide_number();
+        } else if (object != nullptr && line.accept("type:")) {
+          object->is_spill_slot = line.accept("spill-slot");
+        } else {
+          line.take(std::max<size_t>(peek_name(line).size(), 1));
+        }
+      }
+    }
+  }
+
+  Operand symbol(std::string_view text) {
+    function_.symbols.emplace_back(text);
+    return {.kind = Kind::symbol,
+            .index = static_cast<uint32_t>(function_.symbols.size() - 1),
+            .immediate = static_cast<int64_t>(std::hash<std::string_view>()(text))};
+  }
+
+  /// Up to the comma that ends the operand.
+  Operand read_symbol(Cursor& line) {
+    if (line.at_end() || line.peek() == ',') {
+      line.expected("an operand");
+    }
+    if (!takes_any_) {
+      outside_subset(line.position(), "the operand " + excerpt(line.peek_token()));
+    }
+    bool in_quotes = false;
+    int depth = 0;
+    const std::string_view rest = line.rest();
+    std::string_view text = line.peek_while([&](char c) {
+      in_quotes = in_quotes != (c == '"');
+      depth += in_quotes ? 0 : (c == '(' ? 1 : (c == ')' ? -1 : 0));
+      return in_quotes || depth > 0 || (c != ',' && c != ';' && c != '{' && c != ':');
+    });
+    line.take(text.size());
+    return symbol(rest.substr(0, text.find_last_not_of(" \t\r") + 1));
+  }
+
+  void read_facts(Cursor& line, Instruction& instruction) {
+    line.expect(';');
+    instruction.is_pure = line.accept("pure");
+    instruction.is_removable = line.accept("removable");
+    instruction.is_ordered = line.accept("ordered");
+    if (line.accept("outside")) {
+      instruction.misplaced =
+          static_cast<uint8_t>(line.number(ir::kMaxOperands, "an operand's number"));
+      instruction.wanted_class = symbol(line.word()).index;
+    }
+  }
+
   void read_line(Cursor& line) {
     if (line.rest().starts_with("bb.")) {
       read_label(line);
@@ -139,6 +231,9 @@ private:
       in_bundle_ = false;
     } else {
       block.instructions.push_back(read_instruction(line));
+      if (function_.is_snapshot) {
+        read_facts(line, block.instructions.back());
+      }
     }
     skip_comments(line);
     line.expect_end();
@@ -187,7 +282,7 @@ private:
     }
   }
 
-  static void read_live_ins(Cursor& line, Block& block) {
+  void read_live_ins(Cursor& line, Block& block) const {
     while (line.peek() == '$') {
       if (const Operand operand = read_physical(line); operand.is_physical()) {
         block.live_ins.push_back(operand);
@@ -199,12 +294,12 @@ private:
     }
   }
 
-  static Operand read_physical(Cursor& line) {
+  Operand read_physical(Cursor& line) const {
     const ir::SourcePosition where = line.position();
     line.advance(1);
     const std::string_view name = line.word();
     const std::optional<Operand> operand = find_physical_register(name);
-    if (!operand) {
+    if (!operand || (!takes_any_ && !operand->is_physical() && operand->at != kMode)) {
       outside_subset(where, "the register " + excerpt(fmt::format("${}", name)));
     }
     return *operand;
@@ -242,8 +337,14 @@ private:
   }
 
   Operand read_bare_operand(Cursor& line) {
-    if (line.peek() == '$') {
+    if (line.peek() == '$' && !line.rest().starts_with("$noreg")) {
       return read_physical(line);
+    }
+    if (function_.is_snapshot && line.accept("clobbers(")) {
+      function_.clobber_sets.push_back(read_dwords(line));
+      line.expect(')');
+      return {.kind = Kind::clobbers,
+              .index = static_cast<uint32_t>(function_.clobber_sets.size() - 1)};
     }
     if (line.accept("%bb.")) {
       return block_operand(read_numbered(line));
@@ -254,15 +355,12 @@ private:
     if (line.accept("%subreg.")) {
       return subregister_operand(read_subregister(line));
     }
-    if (line.peek() == '%') {
+    if (line.peek() == '%' && !line.rest().starts_with("%fixed-stack.")) {
       return read_virtual(line);
     }
     const bool negative = line.peek() == '-';
     if (!ir::is_digit(line.peek(negative ? 1 : 0))) {
-      if (line.at_end()) {
-        line.expected("an operand");
-      }
-      outside_subset(line.position(), "the operand " + excerpt(line.peek_token()));
+      return read_symbol(line);
     }
     line.advance(negative ? 1 : 0);
     const uint64_t magnitude = line.wide_number();
@@ -270,7 +368,6 @@ private:
     return immediate_operand(static_cast<int64_t>(negative ? 0 - magnitude : magnitude));
   }
 
-  /// `killed`, `dead` and `renamable` are claims for later passes, and are not kept.
   Operand read_operand(Cursor& line) {
     Operand flags;
     for (skip_comments(line); ir::is_letter(line.peek());) {
@@ -282,7 +379,9 @@ private:
         flags.undef = true;
       } else if (flag == "early-clobber") {
         flags.early_clobber = true;
-      } else if (flag != "killed" && flag != "dead" && flag != "renamable" && flag != "internal") {
+      } else if (flag == "killed" || flag == "dead") {
+        flags.ends_life = true;
+      } else if (flag != "renamable" && flag != "internal") {
         break;
       }
       line.take(flag.size());
@@ -292,6 +391,7 @@ private:
     operand.implicit = flags.implicit;
     operand.undef = flags.undef;
     operand.early_clobber = flags.early_clobber;
+    operand.ends_life = flags.ends_life && takes_any_;
     if (line.accept('(')) {
       if (!line.accept("tied-def")) {
         outside_subset(line.position(), "a register with a generic type");
@@ -323,7 +423,7 @@ private:
     if (opcode.empty()) {
       after.expected("an opcode");
     }
-    const std::optional<Meaning> meaning = find_opcode(opcode);
+    const std::optional<Meaning> meaning = takes_any_ ? meaning_of(opcode) : find_opcode(opcode);
     if (!meaning) {
       outside_subset(after.position(), "the instruction " + excerpt(opcode));
     }
@@ -343,14 +443,20 @@ private:
     skip_comments(line);
     if (!line.at_end() && line.peek() != '{' && line.peek() != ':') {
       do {
-        operands.push_back(read_operand(line));
+        if (line.accept("debug-instr-number")) {
+          instruction.id = line.number(INT32_MAX, "a number");
+        } else if (line.accept("debug-location")) {
+          read_symbol(line);
+        } else {
+          operands.push_back(read_operand(line));
+        }
       } while (line.accept(','));
     }
     if (line.accept("::")) {
       line.take(line.peek_while([](char c) { return c != '{' && c != ';'; }).size());
     }
     in_bundle_ = in_bundle_ || line.accept('{');
-    if (operands.size() > ir::kMaxOperands && *meaning != Meaning::phi) {
+    if (!takes_any_ && operands.size() > ir::kMaxOperands && *meaning != Meaning::phi) {
       outside_subset(instruction.position, "an instruction of more than 250 operands");
     }
     return instruction;
@@ -391,6 +497,7 @@ private:
   }
 
   const FunctionText& text_;
+  bool takes_any_;
   Function function_;
   std::unordered_map<std::string_view, uint32_t> registers_;
   std::unordered_map<uint32_t, uint32_t> blocks_;
@@ -399,8 +506,8 @@ private:
 
 } // namespace
 
-Function read_function(const FunctionText& text) {
-  return BodyReader(text).read();
+Function read_function(const FunctionText& text, Subset subset) {
+  return BodyReader(text, subset).read();
 }
 
 } // namespace regproof::verifier::mir

@@ -14,6 +14,9 @@ struct FunctionText {
   std::string_view attributes;      ///< On its `define` line,
   std::string_view attribute_group; ///< and in the group that this line names.
   std::string_view registers;
+  std::string_view stack;
+  std::string_view machine_info;
+  std::string_view head; ///< All from its name to its body.
   std::string_view body;
   uint32_t line = 0;
   uint32_t registers_line = 0;
@@ -26,8 +29,13 @@ bool is_mir(std::string_view text);
 
 /// At least one, with distinct names.
 std::vector<FunctionText> find_functions(std::string_view text);
-Function read_function(const FunctionText& text);
+/// Which opcodes and operands a function may have.
+enum class Subset : uint8_t { generated, any };
+Function read_function(const FunctionText& text, Subset subset = Subset::generated);
 std::vector<Function> read_functions(std::string_view text);
+
+/// Of a key that has its own line in `head`; empty if there is none.
+std::string_view value_of(const FunctionText& text, std::string_view key);
 
 /// What follows the first `key`, up to a blank, a quote or a comma; empty if there is no `key`.
 std::string_view word_after(std::string_view text, std::string_view key);

@@ -399,7 +399,8 @@ private:
     const RegisterType dword{Space::vgpr, kDwordBytes};
     std::vector operands{source(dword), source(dword), source(dword)};
     operands.insert(operands.begin(), new_def(dword));
-    operands.insert(operands.end(), {mir::as_implicit({.kind = Operand::Kind::mode}), exec()});
+    operands.insert(operands.end(),
+                    {mir::as_implicit(*mir::find_physical_register("mode")), exec()});
     emit(request_.target.generation <= ir::Generation::gfx9 ? "V_MAC_F32_e32" : "V_FMAC_F32_e32",
          std::move(operands));
   }

@@ -4,6 +4,7 @@
 #include "fuzz/subjects/builtin/subjects.h"
 #include "verifier/aco/dump.h"
 #include "verifier/check/moves.h"
+#include "verifier/mir/judge.h"
 #include "verifier/mir/text.h"
 #include "verifier/mir/translate.h"
 
@@ -95,12 +96,18 @@ private:
   /// The last function is judged as an output for the first.
   std::optional<Failure> read_mir(std::string_view text) {
     try {
-      const auto functions = verifier::mir::read_functions(text);
+      const auto parts = verifier::mir::find_functions(text);
+      const std::array functions{read_function(parts.front(), verifier::mir::Subset::any),
+                                 read_function(parts.back(), verifier::mir::Subset::any)};
       ++reached_["programs-read"];
-      const auto input = translate_input(
-          functions.front(), verifier::mir::stated_target(text).value_or(ir::Target{}), checker_);
-      count_verdict(judge(input, translate_output(input, functions.back()), checker_));
-      return allocate(input.program);
+      const ir::Target target = verifier::mir::stated_target(text).value_or(ir::Target{});
+      verifier::Findings findings;
+      for (const auto& fault :
+           judge(functions.front(), functions.back(), {.machine = {.target = target}}).faults) {
+        findings.push_back(fault.finding);
+      }
+      count_verdict(findings);
+      return allocate(translate_input(read_function(parts.front()), target, checker_).program);
     } catch (const ir::InputError&) {
       return std::nullopt;
     }

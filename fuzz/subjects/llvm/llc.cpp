@@ -1,12 +1,14 @@
 #include "fuzz/subjects/llvm/llc.h"
 
 #include "fuzz/core/user_error.h"
+#include "fuzz/os/files.h"
 #include "verifier/mir/names.h"
 #include "verifier/mir/text.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace regproof::fuzz::llvm {
 namespace {
@@ -17,6 +19,8 @@ using verifier::mir::word_after;
 constexpr unsigned kOldestLlvm = 19;
 /// From this version on, whole-wave registers have a round of allocation to themselves.
 constexpr unsigned kFirstWithThreeRounds = 20;
+/// Before, a plug-in has no way to add a pass to llc's own.
+constexpr unsigned kFirstWithPlugins = 22;
 
 std::vector<std::string> command_line(const Llc& llc, const LlcOptions& options) {
   std::vector<std::string> words = target_options(options);
@@ -30,6 +34,39 @@ std::vector<std::string> command_line(const Llc& llc, const LlcOptions& options)
     words.insert(words.end(), {"-verify-machineinstrs", "-verify-coalescing", "-verify-regalloc"});
   }
   return words;
+}
+
+/// The user's own, in the `lib` of that LLVM, comes before ours.
+Plugin find_plugin(const Llc& llc) {
+  namespace fs = std::filesystem;
+  if (llc.major < kFirstWithPlugins) {
+    return {
+        .trouble = fmt::format(
+            "LLVM {} cannot load the plug-in that watches a compile, which needs LLVM {} or later. "
+            "With this llc, regproof can still check a pair of MIR files, and fuzz and replay MIR",
+            llc.version, kFirstWithPlugins)};
+  }
+  const std::string file = fmt::format("regproof-llvm-{}.so", llc.major);
+  const std::string advice =
+      fmt::format("To build it, run: {}/sources/fuzz/subjects/llvm/adapter/build LLVM_BUILD_DIR",
+                  program_folder());
+  std::error_code ignored;
+  for (const fs::path& path :
+       {fs::canonical(find_program(llc.path), ignored).parent_path().parent_path() / "lib" / file,
+        fs::path(program_folder()) / file}) {
+    if (path.is_absolute() && fs::exists(path, ignored)) {
+      const Finished exit =
+          run_program({llc.path, "-load=" + path.string(), "-regproof-mir-input", "--version"}, "",
+                      {.timeout = 30s});
+      return exit.succeeded() && exit.errors.empty()
+                 ? Plugin{path}
+                 : Plugin{.trouble =
+                              fmt::format("{} cannot load the plug-in: {}\n{}", llc.path,
+                                          exit.errors.substr(0, exit.errors.find('\n')), advice)};
+    }
+  }
+  return {.trouble = fmt::format("there is no plug-in for LLVM {} to watch the compile with. {}",
+                                 llc.major, advice)};
 }
 
 } // namespace
@@ -58,6 +95,7 @@ Llc find_llc(const std::string& name, const InputLimits& limits) {
     throw UserError(name, fmt::format("this is LLVM {}, and regproof needs {} or later",
                                       llc.version, kOldestLlvm));
   }
+  llc.plugin = find_plugin(llc);
   return llc;
 }
 

@@ -8,11 +8,17 @@
 
 namespace regproof::fuzz::llvm {
 
+struct Plugin {
+  std::string path;
+  std::string trouble; ///< If not empty, why llc has none.
+};
+
 struct Llc {
   std::string path;
   std::string version; ///< Such as `22.1.8`.
   unsigned major = 0;
   InputLimits limits; ///< For one function.
+  Plugin plugin;
 
   /// What a campaign folder calls it, such as `llc-22`.
   [[nodiscard]] std::string name() const;

@@ -1,5 +1,7 @@
 #include "fuzz/subjects/llvm/llc_runner.h"
 
+#include "fuzz/subjects/llvm/observed_compile.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,6 +13,29 @@ namespace {
 
 bool is_judged_wrong(LlcOutcome outcome) {
   return outcome >= LlcOutcome::wrong_code && outcome <= LlcOutcome::unconfirmed;
+}
+
+LlcResult judge_text(const mir::Function& input, const mir::FunctionText& output,
+                     ir::Target target) {
+  try {
+    const mir::Judgement judgement = mir::judge(input, read_function(output, mir::Subset::any),
+                                                {.machine = {.target = target}, .runs = 1});
+    if (judgement.standing == mir::Standing::proved) {
+      return {LlcOutcome::passed};
+    }
+    if (judgement.standing != mir::Standing::faulty) {
+      return {LlcOutcome::unconfirmed, "", "not-proved",
+              "the output is not proved right: " + judgement.reason};
+    }
+    LlcResult result = result_of(judgement, "");
+    result.message.insert(0, "the output is wrong: ");
+    return result;
+  } catch (const mir::SideError& error) {
+    return {error.is_in_output ? LlcOutcome::unread_output : LlcOutcome::invalid_input, "",
+            error.what(), error.what()};
+  } catch (const ir::InputError& error) {
+    return {LlcOutcome::unread_output, "", error.what(), error.what()};
+  }
 }
 
 } // namespace
@@ -44,37 +69,6 @@ Examination combine(LlcResult verified, LlcResult unverified) {
   return {std::move(verified.is_fault() ? verified : unverified), std::nullopt};
 }
 
-LlcResult LlcRunner::judge(const mir::Function& input, const mir::FunctionText& output,
-                           ir::Target target) {
-  LlcOutcome blame = LlcOutcome::invalid_input;
-  try {
-    const mir::Translation before = translate_input(input, target, judge_.checker);
-    blame = LlcOutcome::unread_output;
-    const mir::Function function = read_function(output);
-    const mir::Translation after = translate_output(before, function);
-    const verifier::Findings findings = judge_.conclude(
-        before.program, after.program, mir::judge(before, after, judge_.checker), {.count = 1});
-    if (findings.empty()) {
-      return {LlcOutcome::passed};
-    }
-    // Wrong reads come last.
-    const verifier::Finding& finding = findings.back();
-    Evidence evidence = evidence_of("The output of llc", before.program, after.program, finding);
-    if (const verifier::Findings path = judge_.find_witness(before.program, after.program);
-        !path.empty()) {
-      return {LlcOutcome::wrong_code, "", "",
-              fmt::format("the output is wrong: {}\nThe interpreter confirms it: {}",
-                          finding.message, path[0].message),
-              std::move(evidence)};
-    }
-    return {finding.rule == verifier::Rule::constraint ? LlcOutcome::constraint
-                                                       : LlcOutcome::unconfirmed,
-            "", finding.kind, "the output is rejected: " + finding.message, std::move(evidence)};
-  } catch (const ir::InputError& error) {
-    return {blame, "", error.what(), error.what()};
-  }
-}
-
 void LlcRunner::judge_all(Job& job, std::span<const size_t> part, std::string_view output) {
   std::unordered_map<std::string_view, mir::FunctionText> outputs;
   std::string trouble = "the output of llc lacks the function";
@@ -89,7 +83,7 @@ void LlcRunner::judge_all(Job& job, std::span<const size_t> part, std::string_vi
     const auto found = outputs.find(job.batch[index]->name);
     job.verdicts[index] = found == outputs.end()
                               ? LlcResult{LlcOutcome::unread_output, "", "missing", trouble}
-                              : judge(*job.batch[index], found->second, job.options.target);
+                              : judge_text(*job.batch[index], found->second, job.options.target);
   }
 }
 

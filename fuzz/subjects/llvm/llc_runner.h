@@ -1,9 +1,7 @@
 #pragma once
 
 #include "fuzz/subjects/llvm/outcome.h"
-#include "verifier/judge.h"
 #include "verifier/mir/text.h"
-#include "verifier/mir/translate.h"
 
 #include <functional>
 #include <span>
@@ -47,10 +45,8 @@ private:
   LlcResult run_alone(const Case& one, const LlcOptions& options);
   void run_part(Job& job, std::vector<size_t> part);
   void judge_all(Job& job, std::span<const size_t> part, std::string_view output);
-  LlcResult judge(const mir::Function& input, const mir::FunctionText& output, ir::Target target);
 
   const Llc& llc_;
-  verifier::Judge judge_;
 };
 
 /// Joins the verdicts of the two runs of one function.

@@ -93,8 +93,10 @@ LlcFailure explain(const Finished& exit) {
   LlcFailure failure{{.pass = pass_named(running)}, {}};
   LlcResult& verdict = failure.verdict;
   const std::string where = running.empty() ? "" : " in " + verdict.pass;
-  const size_t refusal = std::min(errors.find("ran out of registers"),
-                                  errors.find("no registers from class available"));
+  const size_t refusal = std::min({errors.find("ran out of registers"),
+                                   errors.find("no registers from class available"),
+                                   errors.find("cannot find enough VGPRs"),
+                                   errors.find("inline assembly requires more registers")});
   if (refusal != std::string_view::npos) {
     // LLVM goes on with a wrong assignment, so whatever it says of that function later is void.
     verdict = {LlcOutcome::out_of_registers};

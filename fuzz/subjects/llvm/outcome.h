@@ -9,9 +9,10 @@ enum class LlcOutcome : uint8_t {
   passed,
   out_of_registers, ///< The cap was too tight, which is no fault.
   not_run,
-  wrong_code,  ///< The verifier rejects the output, and the interpreter has a path that shows it.
+  wrong_code,  ///< An execution of the output goes wrong.
+  wrong_claim, ///< It does only if `killed`, `dead` and added implicit defs are believed.
   constraint,  ///< The values are right, but a place is not.
-  unconfirmed, ///< The verifier rejects the output, but no path that was tried shows it.
+  unconfirmed, ///< The proof fails, but no execution that was tried goes wrong.
   verifier,    ///< One of LLVM's own verifiers objected.
   crash,
   timeout,
@@ -21,8 +22,9 @@ enum class LlcOutcome : uint8_t {
 };
 
 constexpr auto kOutcomeNames = std::to_array<std::string_view>(
-    {"passed", "out-of-registers", "not-run", "wrong-code", "constraint", "unconfirmed", "verifier",
-     "crash", "timeout", "out-of-memory", "invalid-input", "unread-output"});
+    {"passed", "out-of-registers", "not-run", "wrong-code", "wrong-claim", "constraint",
+     "unconfirmed", "verifier", "crash", "timeout", "out-of-memory", "invalid-input",
+     "unread-output"});
 static_assert(kOutcomeNames.size() == static_cast<size_t>(LlcOutcome::unread_output) + 1);
 
 constexpr std::string_view name_of(LlcOutcome outcome) {

@@ -79,19 +79,17 @@ Failure failure_of_ending(const Compilation& compilation) {
   }
 }
 
-Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& shader,
-                           const verifier::Finding& finding) {
+std::string shape_of_loss(Pass pass, const verifier::aco::CheckedShader& shader,
+                          const verifier::Finding& finding) {
   if (pass == Pass::spill && reloads_before_store(shader.output)) {
-    return failure_in(pass, "wrong-code", "reload-before-store", finding.message);
+    return "reload-before-store";
   }
   // What has passed a wrong value on, or what a wrong slot happens to hold, is chance.
   const bool is_vector = verifier::aco::contains(finding.signature, "/vector");
   const bool is_linear = verifier::aco::contains(finding.signature, "/linear");
   const bool is_clobbered = pass == Pass::ra && finding.kind == "clobbered";
-  return failure_in(pass, "wrong-code",
-                    fmt::format("{}-{}", is_clobbered ? "clobbered" : "lost",
-                                is_vector ? "vector" : (is_linear ? "linear" : "scalar")),
-                    finding.message);
+  return fmt::format("{}-{}", is_clobbered ? "clobbered" : "lost",
+                     is_vector ? "vector" : (is_linear ? "linear" : "scalar"));
 }
 
 Failure illegal_code_failure(Pass pass, const verifier::Finding& finding) {

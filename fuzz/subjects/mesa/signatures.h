@@ -17,9 +17,9 @@ Failure failure_of_ending(const Compilation& compilation);
 /// What a validator has rejected, without its numbers.
 std::string rejection_kind(const Compilation& compilation);
 
-/// A value is lost, and an execution has shown it.
-Failure wrong_code_failure(Pass pass, const verifier::aco::CheckedShader& shader,
-                           const verifier::Finding& finding);
+/// For a finding that a value is lost.
+std::string shape_of_loss(Pass pass, const verifier::aco::CheckedShader& shader,
+                          const verifier::Finding& finding);
 /// A rule of the hardware is broken, such as a tie or an alignment.
 Failure illegal_code_failure(Pass pass, const verifier::Finding& finding);
 

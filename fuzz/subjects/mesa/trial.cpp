@@ -207,12 +207,11 @@ private:
                      "the static rules accept what goes wrong when it runs: " + finding.message));
     }
     const verifier::Findings witness = trials_.judge_.find_witness(shader.input, shader.output);
-    if (witness.empty()) {
-      return fail(failure_in(pass_, "checker", "unconfirmed/" + finding.kind,
-                             "no execution bears this out: " + finding.message));
-    }
-    Failure failure = wrong_code_failure(pass_, shader, finding);
-    failure.message += "\nExecution confirms it: " + witness[0].message;
+    Failure failure = failure_in(pass_, witness.empty() ? "unconfirmed" : "wrong-code",
+                                 shape_of_loss(pass_, shader, finding), finding.message);
+    failure.message += witness.empty()
+                           ? "\nNo execution bears this out: no wave may ever take that path."
+                           : "\nExecution confirms it: " + witness[0].message;
     return fail(std::move(failure));
   }
 

@@ -1,0 +1,13 @@
+regproof_layer(llvm FOLDERS . LAYERS formats os UNSANITIZED)
+
+find_program(LLVM_CONFIG llvm-config-22 DOC "The LLVM that the plug-in for llc is built for")
+if(LLVM_CONFIG)
+  execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+if(EXISTS ${headers}/llvm/Target/RegisterTargetPassConfigCallback.h)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_subdirectory(adapter)
+  add_dependencies(regproof_llvm regproof-llvm-plugin)
+else()
+  message(STATUS "Without llvm-22-dev, the plug-in for llc is not built")
+endif()

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/VirtRegMap.h>
+
+#include <string>
+
+// A function as text for `verifier/mir`: MIR, with what LLVM's tables say of each instruction in a
+// comment behind it. `docs/kernels.md` has the format.
+namespace regproof::plugin {
+
+/// From `---` to just before the body.
+std::string print_head(const llvm::MachineFunction& function, llvm::StringRef pass);
+
+/// From `body:` to `...`. A virtual register that has a place in `assignment` is printed as that.
+std::string print_body(const llvm::MachineFunction& function,
+                       const llvm::VirtRegMap* assignment = nullptr);
+
+} // namespace regproof::plugin

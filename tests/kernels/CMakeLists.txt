@@ -1,0 +1,2 @@
+regproof_tests(kernels regproof_llvm)
+add_dependencies(kernels_tests regproof)
