@@ -160,7 +160,10 @@ TEST(Lowering, AWideWriteSparesEvenWhatOnlyADeadCopyReads) {
 }
 
 TEST(Lowering, ACopyKeepsLinearAndPerLaneEntriesApart) {
-  const LoneCopy mixed{"vega10", "v1: %1:v[0]", "lv1: %2:v[8] = p_start_linear_vgpr\np_parallelcopy\nv1: %3:v[8] = %1:v[0]\nlv1: %4:v[9] = %2:v[8]", "%3:v[8], %4:v[9]"};
+  const LoneCopy mixed{"vega10", "v1: %1:v[0]",
+                       "lv1: %2:v[8] = p_start_linear_vgpr\np_parallelcopy\nv1: %3:v[8] = "
+                       "%1:v[0]\nlv1: %4:v[9] = %2:v[8]",
+                       "%3:v[8], %4:v[9]"};
   EXPECT_EQ(mixed.judge(""), "allocation: form/names-overlap");
 }
 

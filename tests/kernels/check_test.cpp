@@ -1,5 +1,5 @@
 // `regproof check KERNEL --llc`, as users run it.
-#include "fuzz/formats/run_line.h"
+#include "fuzz/formats/ll/run_line.h"
 #include "tests/kernels/support.h"
 
 namespace regproof::test {

@@ -37,7 +37,8 @@ protected:
   }
 
   Ran with_tree(std::string_view arguments) {
-    return run(fmt::format("SOURCES='{}'; regproof {} --json --mesa '{}'", REGPROOF_SOURCE_DIR, arguments, REGPROOF_PLANTED_MESA));
+    return run(fmt::format("SOURCES='{}'; regproof {} --json --mesa '{}'", REGPROOF_SOURCE_DIR,
+                           arguments, REGPROOF_PLANTED_MESA));
   }
 };
 
@@ -45,12 +46,14 @@ TEST_F(Mesa, EachCaseOfTheCorpusDoesWhatItsHeadSaysOfThisVersion) {
   const std::string text = fuzz::read_file(REGPROOF_PLANTED_MESA "/VERSION");
   const std::regex line("\n; " + text.substr(0, text.find('\n')) + ": (.*)");
   size_t replayed = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(REGPROOF_SOURCE_DIR "/corpus/mesa")) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(REGPROOF_SOURCE_DIR "/corpus/mesa")) {
     const std::string head = entry.is_directory() ? "" : fuzz::read_file(entry.path());
     if (std::smatch wanted; std::regex_search(head, wanted, line)) {
       const Ran ran = with_tree(fmt::format("replay '{}'", entry.path().string()));
-      const std::string found = ran.status == 1 ? ran.json()["findings"][0]["signature"].get<std::string>()
-                                                : (ran.status == 0 ? "passes" : fmt::format("status {}", ran.status));
+      const std::string found =
+          ran.status == 1 ? ran.json()["findings"][0]["signature"].get<std::string>()
+                          : (ran.status == 0 ? "passes" : fmt::format("status {}", ran.status));
       EXPECT_EQ(found, wanted[1] == "not judged" ? "status 3" : wanted[1].str()) << entry.path();
       ++replayed;
     }
@@ -62,22 +65,29 @@ TEST_F(Mesa, EachCaseOfTheCorpusDoesWhatItsHeadSaysOfThisVersion) {
 }
 
 TEST_F(Mesa, GeneratedCasesAreValidAndNoFaultIsOurs) {
-  ASSERT_EQ(run("mkdir cases; for seed in $(seq 200); do regproof gen --format aco --seed $seed --off mesa-25.2 -o cases/$seed.aco || exit; done").status, 0);
+  ASSERT_EQ(run("mkdir cases; for seed in $(seq 200); do regproof gen --format aco --seed $seed "
+                "--off mesa-25.2 -o cases/$seed.aco || exit; done")
+                .status,
+            0);
   const Ran ran = with_tree("replay cases");
   EXPECT_THAT(ran.err, testing::Not(HasSubstr("Building"))) << "the build is kept";
   EXPECT_GE(ran.json()["passed"], 120);
   for (const nlohmann::json& finding : ran.json()["findings"]) {
-    EXPECT_THAT(finding["rule"].get<std::string>(), testing::Not(testing::AnyOf("generator", "checker"))) << finding["message"];
+    EXPECT_THAT(finding["rule"].get<std::string>(),
+                testing::Not(testing::AnyOf("generator", "checker")))
+        << finding["message"];
   }
 }
 
 TEST_F(Mesa, AFindingHoldsWhatABugReportNeeds) {
   write("mode", "wrong_a");
-  write("case.aco", "regproof aco 1\ntarget navi21 wave64\nlimit vgprs=8\ns1: %1 = p_startpgm\ns2: %2 = p_unit_test\nv1: %3 = p_parallelcopy %1\np_unit_test %3, %2\n");
+  write("case.aco", "regproof aco 1\ntarget navi21 wave64\nlimit vgprs=8\ns1: %1 = p_startpgm\ns2: "
+                    "%2 = p_unit_test\nv1: %3 = p_parallelcopy %1\np_unit_test %3, %2\n");
   const nlohmann::json finding = with_tree("replay case.aco").json().at("findings").at(0);
   EXPECT_EQ(finding["rule"], "wrong-code");
   EXPECT_THAT(finding["signature"].get<std::string>(), testing::StartsWith("wrong-code/lower/"));
-  for (const char* part : {"\nMesa 2", "within 8 VGPRs", "real limits, 256 VGPRs", "it arises too", "After RA:", "v_mov_b32 0x1234567"}) {
+  for (const char* part : {"\nMesa 2", "within 8 VGPRs", "real limits, 256 VGPRs", "it arises too",
+                           "After RA:", "v_mov_b32 0x1234567"}) {
     EXPECT_THAT(finding["message"].get<std::string>(), HasSubstr(part));
   }
   EXPECT_EQ(with_tree("reduce case.aco").json()["instructions"], 2);
@@ -93,9 +103,11 @@ TEST_F(Mesa, TheCopiesOfADumpAreLoweredAndJudged) {
 }
 
 TEST_F(Mesa, ADumpWhoseAllocationIsRightMayBeLoweredWrongly) {
-  const std::string check = "check '" REGPROOF_SOURCE_DIR "/tests/subjects/pack-swap.navi21.w64.aco'";
+  const std::string check =
+      "check '" REGPROOF_SOURCE_DIR "/tests/subjects/pack-swap.navi21.w64.aco'";
   EXPECT_EQ(run("regproof " + check).status, 0);
-  EXPECT_EQ(with_tree(check).json().at("findings").at(0)["signature"], "wrong-code/lower/subdword-fan-out");
+  EXPECT_EQ(with_tree(check).json().at("findings").at(0)["signature"],
+            "wrong-code/lower/subdword-fan-out");
 }
 
 } // namespace

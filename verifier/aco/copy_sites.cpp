@@ -53,10 +53,12 @@ bool size_constants(CopySite& site) {
   std::vector<Part> parts;
   for (size_t i = 0; i < site.operands.size(); ++i) {
     const Item& operand = site.operands[i];
-    const bool is_as_its_result = site.kind == CopySite::Kind::parallel && !gathers && i < site.results.size();
+    const bool is_as_its_result =
+        site.kind == CopySite::Kind::parallel && !gathers && i < site.results.size();
     const unsigned known_size = std::max(operand.size, operand.constant.size);
     const unsigned open_size = is_as_its_result ? site.results[i].size : kDwordBytes;
-    parts.push_back({operand.is_constant() ? &operand.constant : nullptr, known_size != 0 ? known_size : open_size});
+    parts.push_back({operand.is_constant() ? &operand.constant : nullptr,
+                     known_size != 0 ? known_size : open_size});
   }
   bool is_known =
       !gathers || std::ranges::none_of(site.operands, &Item::is_constant) ||
@@ -187,10 +189,14 @@ private:
   void keep_linear_apart(const Line& line) {
     for (const Item& operand : after_.operands(line)) {
       const auto takes_its_place = [&operand](const Item& result) {
-        return result.is_in(Bank::vector) && ir::overlaps(result.at, result.size, operand.at, operand.size);
+        return result.is_in(Bank::vector) &&
+               ir::overlaps(result.at, result.size, operand.at, operand.size);
       };
-      if (operand.is_in(Bank::linear) && findings_.empty() && std::ranges::any_of(after_.results(line), takes_its_place)) {
-        findings_.push_back(make_finding(Rule::form, "names-overlap", "", "a copy writes the active lanes of a linear VGPR that it reads\n  " + quote(line)));
+      if (operand.is_in(Bank::linear) && findings_.empty() &&
+          std::ranges::any_of(after_.results(line), takes_its_place)) {
+        findings_.push_back(make_finding(
+            Rule::form, "names-overlap", "",
+            "a copy writes the active lanes of a linear VGPR that it reads\n  " + quote(line)));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "verifier/check/report.h"
 #include "verifier/mir/lines.h"
 #include "verifier/mir/liveness_claims.h"
+#include "verifier/mir/memory_order.h"
 #include "verifier/mir/operations.h"
 #include "verifier/mir/text.h"
 
@@ -94,8 +95,9 @@ private:
     if (original != nullptr) {
       quote(fault.finding, "input", comparison_.input, *original);
     }
+    // Only LLVM knows in which ways it may rewrite arithmetic, or which loads it may repeat.
     comparison_.is_guess |= !comparison_.input.function->is_snapshot &&
-                            !(line != nullptr ? line : original)->operation.is_ordered;
+                            (line != nullptr ? line : original)->operation.is_removable;
   }
 
   void add_new(Line& line) {
@@ -125,11 +127,16 @@ private:
     const auto input_size = [](const Input& input) { return input.operand.bytes.size; };
     const auto result_size = [](const Operand& result) { return result.bytes.size; };
     if (old.name != now.name || old.first_address != now.first_address || old.quirk != now.quirk ||
-        original.meaning != line.meaning ||
+        original.meaning != line.meaning || (old.is_ordered && !now.is_ordered) ||
         !std::ranges::equal(old.inputs, now.inputs, {}, input_size, input_size) ||
         !std::ranges::equal(old.results, now.results, {}, result_size, result_size)) {
       report("changed-instruction", "more than the registers of an instruction has changed",
              &original, &line);
+    }
+    for (size_t i = 0; original.instruction->opcode == line.instruction->opcode &&
+                       i < std::min(old.results.size(), now.results.size());
+         ++i) {
+      line.operation.results[i].early_clobber |= old.results[i].early_clobber;
     }
     original.pair = line.pair = static_cast<uint32_t>(comparison_.pairs.size());
     comparison_.pairs.emplace_back(&original, &line);
@@ -144,6 +151,7 @@ Comparison::Comparison(const Function& before, const Function& after, const ir::
     : target(machine), input(read_side(before, machine, false)),
       output(read_side(after, machine, true)) {
   Pairing(*this).run();
+  mismatch = mismatch ? mismatch : check_memory_order(*this);
   std::vector<ir::Location> reserved = before.reserved;
   std::ranges::sort(reserved);
   find_doubtful_claims(output, reserved);

@@ -25,6 +25,7 @@ enum class Quirk : uint8_t {
   select,         ///< `S_CSELECT`: two inputs, then scc.
   set_inactive,   ///< The value for the lanes of a mask, that for the others, and the mask.
   reads_lane,     ///< `V_READLANE` of a constant lane, which it reads whatever exec is.
+  writes_lane,    ///< Likewise `V_WRITELANE`.
   whole_quads,    ///< `S_WQM`, or `ENTER_STRICT_WQM` whose first result is the old exec.
 };
 
@@ -38,7 +39,7 @@ struct Operation {
   std::vector<Operand> results;
   const std::vector<ir::Location>* clobbers = nullptr;
   Quirk quirk = Quirk::none;
-  unsigned lane = 0;     ///< For `reads_lane`.
+  unsigned lane = 0;     ///< For `reads_lane` and `writes_lane`.
   bool commutes = false; ///< The first two inputs.
   bool reads_exec = false;
   bool gives_masks = false; ///< A scalar result has a bit for each lane, and 0 for one that is off.
@@ -119,7 +120,7 @@ struct Comparison {
 /// Of what the hardware would do, or also of what the output promises to later passes.
 struct Strictness {
   bool liveness_claims = true; ///< `killed`, `dead`, and implicit defs that a pass has added.
-  bool inactive_lanes = true;  ///< `V_READLANE` of a lane that is off.
+  bool inactive_lanes = true;  ///< `V_READLANE` and `V_WRITELANE` of a lane that is off.
 };
 
 /// Says which input is at fault, on either side.

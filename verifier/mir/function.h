@@ -94,6 +94,14 @@ struct Operand {
   }
 };
 
+struct MemoryAccess {
+  bool reads = false; ///< Memory that may change.
+  bool writes = false;
+  uint64_t pointer = 0; ///< Stands for one value of the LLVM IR; 0 if the bytes are not known.
+  uint64_t offset = 0;
+  unsigned size = 0;
+};
+
 struct Instruction {
   std::string opcode;
   Meaning meaning = Meaning::opaque;
@@ -103,10 +111,12 @@ struct Instruction {
   ir::SourcePosition position;
   uint32_t id = 0; ///< `debug-instr-number`
 
-  // What LLVM's tables say of it, which only a snapshot has.
+  // What LLVM's tables say of it. Plain MIR has only a part of that, by way of `guess_effects`.
+  MemoryAccess memory;
   bool is_pure = false;      ///< Its result follows from its operands, so it may be computed again.
   bool is_removable = false; ///< If nothing reads its results.
-  bool is_ordered = false;   ///< It keeps its place among the others that are.
+  bool is_ordered =
+      false; ///< It keeps its place among the others that are, and among accesses to memory.
   uint8_t misplaced = ir::kNoOperand; ///< An operand that is outside its class,
   uint32_t wanted_class = 0;          ///< which is this symbol.
 };
@@ -134,6 +144,7 @@ struct Function {
   std::vector<std::string> symbols;
   std::vector<std::vector<ir::Location>> clobber_sets; ///< Of dwords, as is the next.
   std::vector<ir::Location> reserved;
+  std::vector<ir::Location> preserved; ///< The SGPRs that a return must find as the function did.
   std::map<uint32_t, StackObject> stack;
   bool is_snapshot = false; ///< The plug-in has printed it.
 

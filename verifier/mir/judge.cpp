@@ -5,6 +5,8 @@
 #include "verifier/mir/placement.h"
 #include "verifier/mir/proof/prove.h"
 
+#include <algorithm>
+
 namespace regproof::verifier::mir {
 namespace {
 
@@ -14,23 +16,35 @@ execution::Effort search_for(const Comparison& comparison) {
   return {kLeastRuns, 200'000 + 100 * uint64_t{comparison.input.size}};
 }
 
+/// Under the least strict rules that still reject the output.
 void add_witness(const Comparison& comparison, execution::Witness witness, Strictness strictness,
                  Judgement& judgement) {
-  judgement.offence = witness.fault.finding.rule == Rule::inactive_lane ? Offence::inactive_lane
-                                                                        : Offence::wrong_code;
-  if (strictness.liveness_claims) {
-    strictness.liveness_claims = false;
-    if (auto real = execution::execute(comparison, strictness, search_for(comparison)).witness) {
-      return add_witness(comparison, *std::move(real), strictness, judgement);
+  const auto try_with = [&](Strictness laxer) {
+    std::optional<execution::Witness> graver =
+        execution::execute(comparison, laxer, search_for(comparison)).witness;
+    if (graver) {
+      witness = *std::move(graver);
     }
-    judgement.offence = Offence::wrong_claim;
+    return graver.has_value();
+  };
+  const auto touches_one_lane = [](const std::pair<const Line*, const Line*>& pair) {
+    return pair.first->operation.quirk == Quirk::reads_lane ||
+           pair.first->operation.quirk == Quirk::writes_lane;
+  };
+  const auto rename = [&witness](Rule rule, std::string_view kind, const std::string& cause) {
     Finding& finding = witness.fault.finding;
     const ir::Location at = finding.at;
-    finding = make_finding(
-        Rule::wrong_claim, "read-after-end", "",
-        "a register is read after a `killed`, a `dead` or an implicit def has given it up: " +
-            finding.message);
-    finding.at = at;
+    (finding = make_finding(rule, kind, "", cause + finding.message)).at = at;
+  };
+  judgement.offence = Offence::wrong_code;
+  if (strictness.liveness_claims && !try_with({false, strictness.inactive_lanes})) {
+    judgement.offence = Offence::wrong_claim;
+    rename(Rule::wrong_claim, "read-after-end",
+           "a register is read after a `killed`, a `dead` or an implicit def has given it up: ");
+  } else if (strictness.inactive_lanes && std::ranges::any_of(comparison.pairs, touches_one_lane) &&
+             !try_with({false, false})) {
+    judgement.offence = Offence::inactive_lane;
+    rename(Rule::inactive_lane, "wrong-value", "");
   }
   judgement.lane = witness.lane;
   judgement.path = program_of_path(comparison, witness);
@@ -77,9 +91,10 @@ Judgement judge(const Function& input, const Function& output, const JudgeOption
     judgement.offence = Offence::constraint;
   }
   if (!judgement.faults.empty() && comparison.is_guess) {
-    return {.reason = "some instructions look alike, so the text does not say which is which. As "
-                      "they are paired, " +
-                      judgement.faults.back().finding.message};
+    return {.reason =
+                "plain MIR does not say which instruction is which, nor what may be rewritten. As "
+                "they are paired, " +
+                judgement.faults.back().finding.message};
   }
   judgement.standing = judgement.faults.empty() ? judgement.standing : Standing::faulty;
   return judgement;

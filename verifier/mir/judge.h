@@ -11,7 +11,8 @@ namespace regproof::verifier::mir {
 enum class Offence : uint8_t {
   wrong_code,    ///< An execution goes wrong, or an instruction has changed.
   wrong_claim,   ///< It does only if `killed`, `dead` and added implicit defs are believed.
-  inactive_lane, ///< It does only in a lane that is off, and that `V_READLANE` reads all the same.
+  inactive_lane, ///< It does only in a lane that is off, and that `V_READLANE` or `V_WRITELANE`
+                 ///< touches all the same.
   constraint,    ///< The values are right, but a register is not where it must be.
 };
 

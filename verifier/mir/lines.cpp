@@ -112,6 +112,7 @@ public:
       line.operation = operation_of(function_, instruction, target_, SIZE_MAX);
     }
     if (line.meaning == Meaning::logic) { // Constants too.
+      line.operation.commutes = false;
       line.operation.inputs = {{line[1], 0, 1}, {line[2], 0, 2}};
       for (Input& input : line.operation.inputs) {
         input.operand.bytes.size = static_cast<uint8_t>(target_.mask_bytes());
@@ -176,6 +177,10 @@ private:
       fits = has_operands(line, {{}, Kind::stack_slot}) &&
              line[0].def == (line.meaning == Meaning::restore);
       line.is_whole_wave = line.instruction->opcode.starts_with("SI_SPILL_WWM");
+      if (has_operands(line, {{}, Kind::stack_slot, {}, Kind::immediate}) &&
+          line[3].immediate != 0) {
+        outside_subset(line.instruction->position, "a spill with an offset");
+      }
       break;
     case Meaning::save_to_lane:
     case Meaning::restore_from_lane: {

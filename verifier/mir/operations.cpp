@@ -49,6 +49,17 @@ std::string multiply_add_name(std::string_view opcode) {
   return name.substr(0, 2) + (stem[0] == 'F' ? "FMA" : "MAD") + name.substr(end);
 }
 
+/// Its two sources may change places, and have no modifiers.
+bool is_symmetric(std::string_view opcode) {
+  constexpr auto kStems =
+      std::to_array<std::string_view>({"ADD_", "MUL_", "AND_B", "OR_B", "XOR_B", "MIN_", "MAX_"});
+  return (opcode.starts_with("S_") || (opcode.starts_with("V_") && opcode.ends_with("_e32"))) &&
+         std::ranges::any_of(
+             kStems,
+             [opcode](std::string_view stem) { return opcode.substr(2).starts_with(stem); }) &&
+         !has(opcode, "LEGACY");
+}
+
 bool is_immediate(const Operand& operand, int64_t value) {
   return operand.kind == Operand::Kind::immediate && operand.immediate == value;
 }
@@ -188,6 +199,10 @@ private:
                operands_[2].kind == Operand::Kind::immediate) {
       made_.quirk = Quirk::reads_lane;
       made_.lane = static_cast<unsigned>(operands_[2].immediate) % target_.wave_size;
+    } else if (opcode_ == "V_WRITELANE_B32" && operands_.size() > 2 &&
+               operands_[2].kind == Operand::Kind::immediate) {
+      made_.quirk = Quirk::writes_lane;
+      made_.lane = static_cast<unsigned>(operands_[2].immediate) % target_.wave_size;
     } else if (opcode_ == "ENTER_STRICT_WQM" ||
                (opcode_.starts_with("S_WQM_B") && size == target_.mask_bytes() && inputs == 1)) {
       made_.quirk = Quirk::whole_quads;
@@ -205,14 +220,19 @@ private:
     } else {
       const bool is_tag = instruction_.meaning == Meaning::opaque;
       made_.is_pure = made_.commutes;
-      made_.is_ordered = is_tag || leaves;
-      made_.is_removable = made_.is_pure || (!is_tag && !made_.results.empty());
+      made_.is_ordered = is_tag || leaves || instruction_.is_ordered;
+      made_.is_removable =
+          made_.is_pure || instruction_.is_removable || (instruction_.meaning == Meaning::logic);
+      made_.commutes |=
+          is_symmetric(opcode_) && made_.inputs.size() >= 2 && made_.inputs[1].position == 2;
+      if (opcode_.starts_with("S_SET_GPR_IDX")) {
+        outside_subset(instruction_.position, "indexing of VGPRs by a mode");
+      }
       if (has(opcode_, "CALL") || has(opcode_, "SWAPPC")) {
         outside_subset(instruction_.position, "a call, whose clobbers only LLVM knows,");
       }
     }
     made_.is_pure &= made_.results.size() == 1;
-    made_.is_removable |= opcode_ == "S_ENDPGM" && made_.inputs.empty() && !function_.is_snapshot;
     made_.gives_masks =
         opcode_.starts_with("V_") && !has(opcode_, "_READ") && !opcode_.starts_with("V_S_");
     made_.may_wake_lanes =

@@ -1,6 +1,7 @@
 // The body of one function.
 #include "alloc/ir/cursor.h"
 #include "verifier/mir/meaning.h"
+#include "verifier/mir/memory_order.h"
 #include "verifier/mir/names.h"
 #include "verifier/mir/text.h"
 
@@ -119,7 +120,10 @@ private:
           listed = register_named(line.word());
         } else if (listed && line.accept("class:")) {
           static_cast<void>(line.accept('\'') || line.accept('"'));
-          set_class(*listed, line);
+          // Selection leaves behind registers that nothing uses, of classes that have no place.
+          if (!takes_any_ || find_class(line.peek_word())) {
+            set_class(*listed, line);
+          }
         } else {
           line.take(std::max<size_t>(peek_name(line).size(), 1));
         }
@@ -148,6 +152,8 @@ private:
   void read_frame() {
     Cursor reserved(value_of(text_, "reserved"), text_.line);
     function_.reserved = read_dwords(reserved);
+    Cursor preserved(value_of(text_, "preserved"), text_.line);
+    function_.preserved = read_dwords(preserved);
     for (const char* key : {"scratchRSrcReg:", "stackPtrOffsetReg:", "frameOffsetReg:"}) {
       const std::string_view rest = text_.machine_info.substr(
           std::min(text_.machine_info.find(key), text_.machine_info.size()));
@@ -207,6 +213,13 @@ private:
     instruction.is_pure = line.accept("pure");
     instruction.is_removable = line.accept("removable");
     instruction.is_ordered = line.accept("ordered");
+    MemoryAccess& memory = instruction.memory;
+    memory = {line.accept("reads"), line.accept("writes")};
+    if (line.accept("at")) {
+      memory.pointer = line.number(INT32_MAX, "a pointer");
+      memory.offset = line.number(INT32_MAX, "an offset");
+      memory.size = line.number(ir::kMaxValueBytes, "a size");
+    }
     if (line.accept("outside")) {
       instruction.misplaced =
           static_cast<uint8_t>(line.number(ir::kMaxOperands, "an operand's number"));
@@ -393,10 +406,14 @@ private:
     operand.early_clobber = flags.early_clobber;
     operand.ends_life = flags.ends_life && takes_any_;
     if (line.accept('(')) {
-      if (!line.accept("tied-def")) {
+      if (line.accept("tied-def")) {
+        operand.tied_def =
+            static_cast<uint8_t>(line.number(ir::kMaxOperands, "an operand's number"));
+      } else if (takes_any_) { // Selection leaves types on some registers that have a class too.
+        line.take(line.peek_while([](char c) { return c != ')'; }).size());
+      } else {
         outside_subset(line.position(), "a register with a generic type");
       }
-      operand.tied_def = static_cast<uint8_t>(line.number(ir::kMaxOperands, "an operand's number"));
       line.expect(')');
     }
     skip_comments(line);
@@ -452,8 +469,11 @@ private:
         }
       } while (line.accept(','));
     }
-    if (line.accept("::")) {
-      line.take(line.peek_while([](char c) { return c != '{' && c != ';'; }).size());
+    const std::string_view accesses =
+        line.accept("::") ? line.peek_while([](char c) { return c != '{' && c != ';'; }) : "";
+    line.take(accesses.size());
+    if (!function_.is_snapshot && *meaning == Meaning::other) {
+      guess_effects(instruction, accesses);
     }
     in_bundle_ = in_bundle_ || line.accept('{');
     if (!takes_any_ && operands.size() > ir::kMaxOperands && *meaning != Meaning::phi) {

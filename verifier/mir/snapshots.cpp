@@ -1,15 +1,66 @@
 #include "verifier/mir/snapshots.h"
 
+#include "verifier/mir/names.h"
+
 #include <algorithm>
 
 namespace regproof::verifier::mir {
 namespace {
 
+/// Has each return of both functions read the SGPRs that the output must preserve, and does write.
+/// The input keeps their first values in registers of its own.
+void read_preserved_at_returns(Function& input, Function& output) {
+  const auto returns = [](const Instruction& instruction) {
+    return instruction.opcode == "SI_RETURN" || instruction.opcode.starts_with("SI_TCRETURN");
+  };
+  std::set<ir::Location> touched;
+  std::set<ir::Location> returned;
+  for (const Instruction& instruction : all_instructions(output)) {
+    for (const Operand& operand : instruction.operands) {
+      for (unsigned byte = 0; operand.is_physical() && byte < operand.bytes.size &&
+                              (operand.def || returns(instruction));
+           byte += ir::kDwordBytes) {
+        (operand.def ? touched : returned).insert(operand.at + byte);
+      }
+      if (operand.kind == Operand::Kind::clobbers && !returns(instruction)) {
+        touched.insert(output.clobber_sets[operand.index].begin(),
+                       output.clobber_sets[operand.index].end());
+      }
+    }
+  }
+  for (const ir::Location sgpr : output.preserved) {
+    if (!touched.contains(sgpr) || returned.contains(sgpr)) {
+      continue;
+    }
+    const Operand own = physical_operand(sgpr, ir::kDwordBytes);
+    const uint32_t kept = input.add_register("sreg_32");
+    input.registers[kept].name = "entry_" + physical_register_name(sgpr, ir::kDwordBytes);
+    Block& entry = input.blocks.front();
+    entry.live_ins.push_back(own);
+    entry.instructions.insert(entry.instructions.begin(),
+                              make_instruction("COPY", {input.def(kept), own}));
+    for (const auto& [function, operand] :
+         {std::pair(&input, input.use(kept)), std::pair(&output, own)}) {
+      for (Block& block : function->blocks) {
+        if (!block.instructions.empty() && returns(block.instructions.back())) {
+          std::vector<Operand>& operands = block.instructions.back().operands;
+          operands.insert(std::ranges::find_if(operands, &Operand::implicit), operand);
+        }
+      }
+    }
+  }
+}
+
 /// From a reference to the last snapshot before the next.
 CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& options) {
   const Function reference = read_function(span.front().text, Subset::any);
   const auto judge_after = [&](const Snapshot& snapshot) {
-    return CompileJudgement{judge(reference, read_function(snapshot.text, Subset::any), options),
+    Function output = read_function(snapshot.text, Subset::any);
+    std::optional<Function> extended;
+    if (!output.preserved.empty() && reference.preserved.empty()) {
+      read_preserved_at_returns(extended.emplace(reference), output);
+    }
+    return CompileJudgement{judge(extended ? *extended : reference, output, options),
                             std::string(snapshot.pass), reference.instruction_count()};
   };
   CompileJudgement last = judge_after(span.back());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/formats/run_line.h"
+#include "fuzz/formats/ll/run_line.h"
 #include "fuzz/subjects/llvm/outcome.h"
 #include "verifier/mir/snapshots.h"
 

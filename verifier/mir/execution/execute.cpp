@@ -48,7 +48,7 @@ class Lockstep {
 public:
   Lockstep(const Comparison& comparison, Strictness strictness)
       : comparison_(comparison), strictness_(strictness),
-        before_(comparison, comparison.input, {false}),
+        before_(comparison, comparison.input, {false, strictness.inactive_lanes}),
         after_(comparison, comparison.output, strictness), pending_(comparison.pairs.size()),
         is_reached_(comparison.pairs.size()) {}
 
@@ -237,10 +237,6 @@ private:
                          : fmt::format(", in lane {}{}", difference.lane,
                                        is_inactive ? ", which is off" : "")),
          &original, difference.lane);
-    if (is_inactive) {
-      Finding& finding = witness_->fault.finding;
-      finding = make_finding(Rule::inactive_lane, "wrong-value", "", finding.message);
-    }
     const auto is_clobbered_by = [&](const Operand& result) {
       return result.early_clobber && result.is_physical() &&
              input.operand.tied_def == ir::kNoOperand &&

@@ -180,6 +180,10 @@ void Wave::finish_operation(std::span<const Value> results) {
   for (size_t i = 0; i < operation.results.size(); ++i) {
     write(operation.results[i], results[i], lanes, current);
   }
+  if (const LaneMask own = LaneMask{1} << operation.lane;
+      operation.quirk == Quirk::writes_lane && strictness_.inactive_lanes) {
+    forget(operation.results[0], own & ~lanes, current);
+  }
   end_line(current);
 }
 

@@ -575,6 +575,9 @@ private:
     for (const Ref& lost : writes.subspan(count)) {
       set(lost, Term::undefined);
     }
+    if (operation.quirk == Quirk::writes_lane && strictness_.inactive_lanes) {
+      set(writes[0], Term::undefined, true); // That lane may be ours.
+    }
     for (size_t i = 0; i < count; ++i) {
       set(writes[i],
           writes[i].part == Ref::Part::whole ? results_[i] : terms_.half(results_[i], 0));

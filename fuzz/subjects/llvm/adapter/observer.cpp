@@ -141,7 +141,10 @@ public:
       Numbering::extend(function);
     }
     if (is_wanted || (starts_anew && functions_in_full.empty())) {
-      outs() << print_head(function, label(index)) << "number: " << function.getFunctionNumber()
+      const bool has_saves =
+          is_contained(ArrayRef(passes_).take_front(index + 1), "si-lower-sgpr-spills");
+      outs() << print_head(function, label(index)) << (has_saves ? print_preserved(function) : "")
+             << "number: " << function.getFunctionNumber()
              << "\nrole: " << (index == first ? "first" : (starts_anew ? "anew" : "later"))
              << (index == last ? " last\n" : "\n")
              << print_body(function, awaits_rewriter(index) ? assignment : nullptr);

@@ -2,11 +2,14 @@
 
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineRegisterInfo.h>
+#include <llvm/CodeGen/TargetFrameLowering.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetRegisterInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/CodeGen/VirtRegMap.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include <map>
 
@@ -143,15 +146,40 @@ private:
                 : registers_.getCommonSubClass(type, &wanted)) != nullptr;
   }
 
+  void print_access(const MachineInstr& instruction) {
+    const bool reads = instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad();
+    out_ << (reads ? " reads" : "") << (instruction.mayStore() ? " writes" : "");
+    if (!instruction.hasOneMemOperand() || (!reads && !instruction.mayStore())) {
+      return;
+    }
+    // From there on are buffers and images, whose pointer is only a part of the address.
+    constexpr unsigned kFirstSpaceOfResources = 7;
+    constexpr uint64_t kLargest = 128;
+    const MachineMemOperand& access = **instruction.memoperands_begin();
+    const LocationSize size = access.getSize();
+    if (access.getValue() != nullptr && !isa<UndefValue>(access.getValue()) &&
+        access.getAddrSpace() < kFirstSpaceOfResources &&
+        isUInt<31>(static_cast<uint64_t>(access.getOffset())) && size.isPrecise() &&
+        size.getValue() <= kLargest) {
+      out_ << " at " << pointers_.try_emplace(access.getValue(), pointers_.size() + 1).first->second
+           << ' ' << access.getOffset() << ' ' << size.getValue().getFixedValue();
+    }
+  }
+
   void print_facts(const MachineInstr& instruction) {
-    const bool is_ordered = instruction.hasUnmodeledSideEffects() || instruction.isCall();
+    // The scheduler gathers exports and sorts them on purpose.
+    const bool is_export = instructions_.getName(instruction.getOpcode()).starts_with("EXP");
+    const bool is_ordered = !is_export && instructions_.isGlobalMemoryObject(&instruction);
     const bool is_pure = instruction.getDesc().isRematerializable() && !is_ordered &&
                          !instruction.mayStore() &&
                          (!instruction.mayLoad() || instruction.isDereferenceableInvariantLoad());
-    const bool is_removable =
-        instruction.wouldBeTriviallyDead() || (instruction.isInlineAsm() && !is_ordered);
+    const bool is_removable = instruction.wouldBeTriviallyDead() ||
+                              (instruction.isInlineAsm() && !instruction.hasUnmodeledSideEffects());
     out_ << " ;" << (is_pure ? " pure" : "") << (is_removable ? " removable" : "")
          << (is_ordered ? " ordered" : "");
+    if (!is_export) {
+      print_access(instruction);
+    }
     for (const MachineOperand& operand : instruction.operands()) {
       // Selection may hand assembly a VGPR for an SGPR, which is then no fault of the allocator's.
       if (!operand.isReg() || !operand.getReg() || operand.isImplicit() ||
@@ -240,11 +268,33 @@ private:
   const TargetRegisterInfo& registers_;
   BitVector has_class_;
   DenseMap<unsigned, unsigned> replaced_;
+  DenseMap<const Value*, unsigned> pointers_;
   std::string text_;
   raw_string_ostream out_{text_};
 };
 
 } // namespace
+
+std::string print_preserved(const MachineFunction& function) {
+  const TargetRegisterInfo& registers = *function.getSubtarget().getRegisterInfo();
+  const MachineRegisterInfo& uses = function.getRegInfo();
+  // Where LLVM sees all the callers, it tells them what is clobbered, and saves nothing.
+  const bool saves = !function.getTarget().Options.EnableIPRA ||
+                     !TargetFrameLowering::isSafeForNoCSROpt(function.getFunction());
+  return "preserved: " +
+         print_registers(registers,
+                         [&](MCRegister dword) {
+                           const StringRef name = registers.getName(dword);
+                           bool is_saved =
+                               name == "SGPR30" || name == "SGPR31"; // The return address.
+                           for (const MCPhysReg* saved = uses.getCalleeSavedRegs();
+                                saves && *saved != 0; ++saved) {
+                             is_saved |= *saved == dword;
+                           }
+                           return is_saved && name.starts_with("SGPR") && !uses.isReserved(dword);
+                         }) +
+         '\n';
+}
 
 std::string print_head(const MachineFunction& function, StringRef pass) {
   const TargetSubtargetInfo& target = function.getSubtarget();

@@ -12,6 +12,9 @@ namespace regproof::plugin {
 /// From `---` to just before the body.
 std::string print_head(const llvm::MachineFunction& function, llvm::StringRef pass);
 
+/// The line that lists the SGPRs that a callee keeps. Its VGPRs are saved only with the frame.
+std::string print_preserved(const llvm::MachineFunction& function);
+
 /// From `body:` to `...`. A virtual register that has a place in `assignment` is printed as that.
 std::string print_body(const llvm::MachineFunction& function,
                        const llvm::VirtRegMap* assignment = nullptr);
