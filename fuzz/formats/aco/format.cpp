@@ -7,7 +7,7 @@ namespace mesa {
 namespace {
 
 /// A mutant keeps its chip, so new cases must go on coming.
-constexpr unsigned kFreshPercent = 12;
+constexpr unsigned kFreshPercent = 25;
 
 NewCase describe(const ShaderCase& shader) {
   NewCase made{print_case(shader), {}, shader.target, shader.instruction_count()};

@@ -7,7 +7,7 @@ namespace regproof::fuzz::mesa {
 namespace {
 
 /// Beyond this, a case only shrinks. Long cases cost more time than they find.
-constexpr size_t kLongestGrown = 160;
+constexpr size_t kLongestGrown = 100;
 
 /// Whole statements of one arm.
 struct StatementRun {
