@@ -4,6 +4,7 @@
 #include "fuzz/core/case_text.h"
 #include "fuzz/formats/aco/generate.h"
 #include "fuzz/formats/copy/copy_case.h"
+#include "fuzz/formats/ll/features.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/formats/mir/case.h"
 #include "fuzz/formats/rp/policy.h"
@@ -59,6 +60,17 @@ const FormatRow& mir_format() {
   return row;
 }
 
+const FormatRow& ll_format() {
+  static const FormatRow row{
+      "ll",
+      "LLVM IR",
+      ".ll",
+      names_in(ll::kFeatures),
+      make_ll_format,
+      [](const std::string&, std::string_view text, const Machine&) { return std::string(text); }};
+  return row;
+}
+
 const FormatRow& aco_format() {
   static const FormatRow row{"aco",           "a case for ACO", ".aco", names_in(mesa::kTraits),
                              make_aco_format, import_aco};
@@ -66,7 +78,7 @@ const FormatRow& aco_format() {
 }
 
 std::vector<const FormatRow*> generated_formats() {
-  return {&rp_format(), &mir_format(), &aco_format()};
+  return {&rp_format(), &mir_format(), &ll_format(), &aco_format()};
 }
 
 bool is_case_file(const std::string& path) {

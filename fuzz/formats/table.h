@@ -16,12 +16,16 @@ FormatFactory make_copy_format;
 /// A case is a MIR function, under a RUN line that says how llc gets it.
 FormatFactory make_mir_format;
 
+/// A case is a module of LLVM IR, under its RUN line.
+FormatFactory make_ll_format;
+
 /// A case is a shader for Mesa's ACO, in its own opcodes.
 FormatFactory make_aco_format;
 
 const FormatRow& rp_format();
 const FormatRow& copy_format();
 const FormatRow& mir_format();
+const FormatRow& ll_format();
 const FormatRow& aco_format();
 
 /// Those that `gen` offers; the first is its default.

@@ -1,4 +1,4 @@
-#include "fuzz/formats/run_line.h"
+#include "fuzz/formats/ll/run_line.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,1 @@
+regproof_layer(ll_format FOLDERS . LAYERS core UNSANITIZED)
