@@ -180,6 +180,7 @@ private:
         listed.file = folder_.smallest_file(signature);
       }
     }
+    std::ranges::sort(result.findings, is_listed_before);
   }
 
   const CampaignPlan& plan_;

@@ -4,7 +4,7 @@
 
 namespace regproof::fuzz {
 
-bool examine(const PlannedSubject& subject, SavedFinding& finding, bool is_unnamed) {
+bool examine(const PlannedSubject& subject, SavedFinding& finding) {
   FindingRecord& record = finding.record;
   Replayer replayer(subject.row, subject.settings.limits);
   Verdict verdict;
@@ -29,14 +29,14 @@ bool examine(const PlannedSubject& subject, SavedFinding& finding, bool is_unnam
   }
   if (record.state == FindingState::unreduced && subject.row.reduce_time > Seconds::zero()) {
     const ReducedCase reduced =
-        reduce_failure(replayer, finding.smallest(), verdict, subject.row.reduce_time, is_unnamed);
+        reduce_failure(replayer, finding.smallest(), verdict, subject.row.reduce_time);
     record.state = reduced.finished ? FindingState::reduced : FindingState::partly_reduced;
     record.failure.message = verdict.failure->message;
-    record.failure.signature = is_unnamed ? verdict.failure->signature : record.failure.signature;
     finding.reduced = reduced.best.text;
   }
   record.replayed = true;
   record.evidence = std::move(verdict.evidence);
+  finding.attachments = std::move(verdict.attachments);
   return false;
 }
 

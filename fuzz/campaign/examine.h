@@ -12,8 +12,7 @@ namespace regproof::fuzz {
 ///     both cases pass, or are refused       fixed
 ///     one fails in another way              it stays as it is: that is no sign of a fix
 ///
-/// One that `is_unnamed` takes the signature of its reduced case. Returns whether a case was
-/// refused.
-bool examine(const PlannedSubject& subject, SavedFinding& finding, bool is_unnamed);
+/// Returns whether a case was refused.
+bool examine(const PlannedSubject& subject, SavedFinding& finding);
 
 } // namespace regproof::fuzz

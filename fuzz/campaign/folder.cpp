@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kFormatLine = "regproof campaign 1";
 constexpr std::array kSubfolders{"/corpus", "/findings", "/runs"};
+constexpr const char* kAttachments = "/attachments";
 
 /// Sorted, without hidden files or what is still being written, and empty for a folder that does
 /// not exist.
@@ -233,9 +234,15 @@ SavedFinding CampaignFolder::load_finding(FindingRecord record) const {
   };
   const std::string original = original_file(record.failure.signature);
   const std::string smallest = smallest_file(record.failure.signature);
+  Attachments attachments;
+  for (const fs::path& path : entries_of(finding_folder(record.failure.signature) + kAttachments)) {
+    if (fs::is_regular_file(path)) {
+      attachments[path.filename()] = read_file(path);
+    }
+  }
   return {std::move(record), read_case(original),
           smallest == original ? std::nullopt : std::optional(read_case(smallest)),
-          extension_of(original)};
+          extension_of(original), std::move(attachments)};
 }
 
 std::string CampaignFolder::finding_folder(const std::string& signature) const {
@@ -268,6 +275,11 @@ void CampaignFolder::save_finding(const SavedFinding& finding) {
   };
   replace("original", finding.original);
   replace("reduced", finding.reduced);
+  fs::remove_all(draft + kAttachments);
+  for (const auto& [name, text] : finding.attachments) {
+    make_folder(draft + kAttachments);
+    write_file(fmt::format("{}{}/{}", draft, kAttachments, name), text);
+  }
   write_file(draft + "/finding.json", to_json_text(finding.record));
   fs::rename(draft, folder);
 }
@@ -288,7 +300,17 @@ std::vector<ListedFinding> list_findings(CampaignFolder& folder,
                       .open = record.state != FindingState::fixed,
                       .file = folder.smallest_file(signature)});
   }
+  std::ranges::sort(listed, is_listed_before);
   return listed;
+}
+
+bool is_listed_before(const ListedFinding& a, const ListedFinding& b) {
+  const auto key = [](const ListedFinding& finding) {
+    const Failure& failure = finding.record.failure;
+    return std::tuple(!finding.open, failure.rule != "wrong-code",
+                      std::string_view(failure.signature));
+  };
+  return key(a) < key(b);
 }
 
 std::map<std::string, uint64_t> total_hits(const std::vector<RunRecord>& runs) {

@@ -13,6 +13,7 @@ struct SavedFinding {
   std::string original;
   std::optional<std::string> reduced;
   std::string extension = ".rp"; ///< Of its format.
+  Attachments attachments;       ///< Of the smallest.
 
   [[nodiscard]] const std::string& smallest() const { return reduced ? *reduced : original; }
 };
@@ -73,6 +74,9 @@ struct ListedFinding {
 
 std::vector<ListedFinding> list_findings(CampaignFolder& folder,
                                          const std::vector<RunRecord>& runs);
+
+/// Open ones first, and of those wrong code.
+bool is_listed_before(const ListedFinding& a, const ListedFinding& b);
 
 /// The name that libFuzzer gives to a corpus entry with these bytes.
 std::string sha1(std::string_view bytes);

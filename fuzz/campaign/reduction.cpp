@@ -72,7 +72,7 @@ ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine
 }
 
 ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict& verdict,
-                           Seconds budget, bool may_rename) {
+                           Seconds budget) {
   const Failure failure = verdict.failure.value();
   const KeptFailure goal{text, failure.signature};
   const Machine& machine = replayer.settings().machine;
@@ -95,9 +95,8 @@ ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict&
   // The search is hasty, so the result is the smallest that fails alone and under the real limits.
   try {
     for (; !milestones.empty(); milestones.pop_back(), result.finished = false) {
-      Verdict seen = replayer.diagnose(result.best.text, may_rename && result.finished);
-      if (seen.shows(goal.signature) ||
-          (may_rename && seen.features && seen.failure->rule == failure.rule)) {
+      Verdict seen = replayer.diagnose(result.best.text);
+      if (seen.shows(goal.signature)) {
         result.best.text = seen.reproducer.empty() ? result.best.text : seen.reproducer;
         verdict = std::move(seen);
         break;

@@ -15,9 +15,8 @@ ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine
                         const std::string& text, const Oracle& oracle, Seconds budget);
 
 /// Keeps the failure that `verdict` has for `text`, and replaces the verdict with that of the
-/// result. Its signature changes only if `may_rename`, and the subject tells its failures apart by
-/// features.
+/// result.
 ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict& verdict,
-                           Seconds budget, bool may_rename);
+                           Seconds budget);
 
 } // namespace regproof::fuzz

@@ -31,8 +31,8 @@ std::variant<Message, Failure> Replayer::ask(const Message& request) {
   throw Interrupted();
 }
 
-Verdict Replayer::diagnose(std::string_view text, bool is_minimal) {
-  auto answer = ask(diagnose_request(text, is_minimal));
+Verdict Replayer::diagnose(std::string_view text) {
+  auto answer = ask(diagnose_request(text));
   return answer.index() == 0 ? as_verdict(std::get<Message>(std::move(answer)))
                              : Verdict{.failure = std::get<Failure>(std::move(answer))};
 }

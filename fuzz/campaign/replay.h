@@ -17,7 +17,7 @@ public:
         settings_{
             .machine = machine, .limits = limits, .verify_every_stage = true, .replaying = true} {}
 
-  Verdict diagnose(std::string_view text, bool is_minimal = false);
+  Verdict diagnose(std::string_view text);
   Survivors sift(const KeptFailure& goal, std::span<const Candidate> candidates);
 
   [[nodiscard]] const SubjectRow& subject() const { return subject_; }

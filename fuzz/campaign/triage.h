@@ -12,10 +12,6 @@ namespace regproof::fuzz {
 /// Takes the failures of a run, whichever subject they come from: it groups them, saves the first
 /// of each group, and has it examined in the background. So are the findings of earlier runs, in
 /// case they have been fixed. It alone writes findings to the folder.
-///
-/// A failure that is told apart by its features is *unnamed*: it joins a group only once it is
-/// reduced. That is too slow for every hit of a common fault, so reductions that end in a known
-/// group get a share of the time. Beyond it, a hit counts for a group whose features it has.
 class Triage {
 public:
   Triage(CampaignFolder& folder, const CampaignPlan& plan, StatusLine& status);
@@ -26,7 +22,7 @@ public:
   void update(size_t most_jobs);
   /// What could not be saved, on a full disk for instance, is held in memory until it can.
   void retry_saves();
-  /// Ends all jobs, and saves what is unnamed as it is. A finding whose case is now refused is
+  /// Ends all jobs. A finding whose case is now refused is
   /// fixed only if `run` shows that the allocator does not refuse everything.
   void conclude(const RunRecord& run);
 
@@ -51,23 +47,14 @@ public:
   [[nodiscard]] const std::map<std::string, FindingGroup>& groups() const { return groups_; }
 
 private:
-  struct Task {
-    SavedFinding finding;
-    std::optional<std::string> features; ///< Set while it is unnamed.
-    uint64_t hits = 1;
-  };
-
   struct Job {
-    Job(Task work, const PlannedSubject& subject);
-    Task task;
-    Clock::time_point start = Clock::now();
+    Job(SavedFinding work, const PlannedSubject& subject);
+    SavedFinding finding;
     Descriptor result;
     Child child;
   };
 
   [[nodiscard]] const PlannedSubject* subject_of(const FindingRecord& record) const;
-  void add_unnamed(Task task);
-  bool count_for_likeliest(const Task& task);
   void file(SavedFinding finding, uint64_t hits);
   void finish(const Job& job);
   void revise(FindingGroup& group, SavedFinding finding);
@@ -77,13 +64,11 @@ private:
   CampaignFolder& folder_;
   const CampaignPlan& plan_;
   StatusLine& status_;
-  Clock::time_point start_ = Clock::now();
   std::map<std::string, FindingGroup> groups_;
-  std::deque<Task> queue_;
+  std::deque<SavedFinding> queue_;
   std::list<Job> jobs_;
   std::vector<SavedFinding> refused_;
-  std::map<std::string, Seconds> time_on_known_; ///< By the signature before reduction.
-  std::map<std::string, uint64_t> outcomes_;
+  uint64_t suppressed_ = 0;
   bool has_hits_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/worker.h"
 
+#include "fuzz/campaign/guided.h"
 #include "fuzz/core/user_error.h"
 
 #include <fmt/core.h>
@@ -86,6 +87,9 @@ Worker::Worker(const SubjectRow& subject, const HarnessSettings& settings, const
         }
         if (settings.replaying) {
           serve(*subject.make(settings), *board_);
+        } else if (subject.reports_events) {
+          fuzz_by_events(*subject.make(settings), *subject.format().make(settings), subject,
+                         flags.back(), *board_);
         } else {
           fuzz_unguided(*subject.make(settings), *subject.format().make(settings),
                         subject.batch_size, *board_);

@@ -11,6 +11,7 @@ namespace regproof::fuzz {
 class Worker {
 public:
   /// A worker that fuzzes starts from `batch`: its seed, under libFuzzer, which also gets `flags`.
+  /// The last of those is the folder of the corpus.
   Worker(const SubjectRow& subject, const HarnessSettings& settings, const CaseBatch& batch = {},
          const std::vector<std::string>& flags = {});
 
@@ -37,7 +38,10 @@ public:
   [[nodiscard]] std::optional<Failure> cause_of_death() const;
 
   [[nodiscard]] const Board& board() const { return *board_; }
-  [[nodiscard]] const Coverage& coverage() const { return log_.coverage(); }
+  [[nodiscard]] Coverage coverage() const {
+    return board_->events == 0 ? log_.coverage()
+                               : Coverage{board_->events, board_->events, board_->corpus};
+  }
 
 private:
   void watch();

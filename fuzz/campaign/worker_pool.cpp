@@ -21,7 +21,7 @@ RunRecord totals_of(const std::string& subject, const Worker& worker) {
 
 WorkerPool::WorkerPool(const PlannedSubject& planned, const Setup& setup)
     : subject_(&planned.row), settings_(planned.settings), setup_(&setup) {
-  if (!subject_->binary.empty()) {
+  if (!subject_->binary.empty() || subject_->reports_events) {
     setup.folder.import_corpus(subject_->name, subject_->seeds);
   }
 }

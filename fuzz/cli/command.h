@@ -66,6 +66,7 @@ private:
 void add_machine_options(CLI::App& app, fuzz::Machine& machine);
 
 /// `--shader`, for a dump that holds several.
+void add_format_option(CLI::App& app, std::string& name, const std::string& description);
 void add_shader_option(CLI::App& app, std::optional<size_t>& shader);
 /// `--timeout` and `--memory`.
 void add_limit_options(CLI::App& app, fuzz::InputLimits& limits);

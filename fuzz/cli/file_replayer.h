@@ -3,6 +3,7 @@
 #include "fuzz/campaign/replay.h"
 #include "fuzz/subjects/table.h"
 
+#include <list>
 #include <map>
 
 namespace regproof::cli {
@@ -25,16 +26,17 @@ class FileReplayer {
 public:
   explicit FileReplayer(ReplayChoice choice) : choice_(std::move(choice)) {}
 
-  /// Takes a saved finding, a raw libFuzzer artifact or corpus entry, a program, MIR or an ACO
-  /// dump. Throws `UserError` for a file that no subject accepts.
+  /// Takes a saved finding, a raw libFuzzer artifact or corpus entry, a program, MIR, LLVM IR or an
+  /// ACO dump. Throws `UserError` for a file that no subject accepts.
   Replayed replay(const std::string& path);
 
 private:
-  fuzz::Replayer& replayer_for(const fuzz::SubjectName& name);
-  Replayed try_each(std::span<const fuzz::SubjectName> names, std::string_view text);
+  fuzz::Replayer& replayer_for(const fuzz::SubjectName& name, const std::string& path);
+  Replayed try_each(std::span<const fuzz::SubjectName> names, const std::string& path,
+                    std::string_view text);
 
   ReplayChoice choice_;
-  std::map<fuzz::SubjectName, fuzz::Replayer> replayers_;
+  std::map<fuzz::SubjectName, std::list<fuzz::Replayer>> replayers_;
 };
 
 } // namespace regproof::cli

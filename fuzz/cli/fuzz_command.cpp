@@ -1,5 +1,6 @@
 #include "fuzz/campaign/summary.h"
 #include "fuzz/cli/command.h"
+#include "fuzz/core/case_text.h"
 
 #include <fmt/core.h>
 
@@ -15,6 +16,8 @@ struct FuzzOptions {
   std::optional<uint64_t> seed;
   std::vector<fuzz::SubjectName> subjects;
   std::optional<std::string> suppressions;
+  std::string format;
+  std::string seeds;
   fuzz::Machine machine;
   FeatureChoice features;
   fuzz::InputLimits limits;
@@ -23,8 +26,46 @@ struct FuzzOptions {
   bool unguided = false;
 };
 
-fuzz::PlannedSubject plan_subject(const fuzz::SubjectName& name, const FuzzOptions& options) {
-  fuzz::SubjectRow row = name.option->find(name.argument, options.limits);
+/// One for each format that is wanted, and that can run.
+std::vector<fuzz::SubjectRow> rows_for(const fuzz::SubjectName& name, const FuzzOptions& options,
+                                       Results& results) {
+  std::vector<fuzz::SubjectRow> rows = name.option->find(name.argument, options.limits);
+  const std::string title = rows[0].title.empty() ? rows[0].name : std::string(name.option->flag);
+  std::erase_if(rows, [&](const fuzz::SubjectRow& row) {
+    return !options.format.empty() && row.format().name != options.format;
+  });
+  if (rows.empty()) {
+    throw fuzz::UserError(fmt::format("{} takes no cases in the format {}", title, options.format));
+  }
+  const auto unable = std::ranges::find_if(rows, [](auto& row) { return !row.trouble.empty(); });
+  if (unable != rows.end()) {
+    if (rows.size() == 1) {
+      throw fuzz::UserError(unable->trouble);
+    }
+    results.add_warnings(
+        {fmt::format("{} is left out: {}", unable->format().title, unable->trouble)});
+    rows.erase(unable);
+  }
+  return rows;
+}
+
+std::vector<std::string> find_seed_files(const fuzz::SubjectRow& row, const std::string& folder) {
+  const std::string_view extension = row.format().extension;
+  std::vector<std::string> files = fuzz::list_files(folder, [extension](const std::string& path) {
+    return fuzz::extension_of(path) == extension;
+  });
+  if (files.empty()) {
+    throw fuzz::UserError(folder, fmt::format("holds no {} file to take as a seed", extension));
+  }
+  for (const std::string& path : files) {
+    row.format().import(path, fuzz::read_text(path), {});
+  }
+  return files;
+}
+
+/// `rows` are all those of its name, among which each feature must have a taker.
+fuzz::PlannedSubject plan_subject(fuzz::SubjectRow row, std::span<const fuzz::SubjectRow> rows,
+                                  const FuzzOptions& options) {
   if (options.reduce_time >= fuzz::Seconds::zero()) {
     row.reduce_time = options.reduce_time;
   }
@@ -35,17 +76,25 @@ fuzz::PlannedSubject plan_subject(const fuzz::SubjectName& name, const FuzzOptio
     row.binary.clear();
     row.batch_size = 1;
   }
+  row.reports_events = row.reports_events && !options.unguided;
+  if (row.reports_events && !options.seeds.empty()) {
+    row.seed_files = find_seed_files(row, options.seeds);
+  }
+  FeatureChoice features = options.features;
+  std::erase_if(features, [&](const auto& choice) {
+    const auto has_it = [&choice](const fuzz::SubjectRow& one) {
+      return std::ranges::count(one.format().features, choice.first) != 0;
+    };
+    return !has_it(row) && std::ranges::any_of(rows, has_it);
+  });
   fuzz::HarnessSettings settings =
-      generator_settings(row.format(), options.machine, options.features, row.switches);
+      generator_settings(row.format(), options.machine, features, row.switches);
   settings.limits = options.limits;
   settings.verify_every_stage = options.verify_every_stage;
-  if (name.option->try_out != nullptr) {
-    name.option->try_out(row, settings);
-  }
   return {std::move(row), settings};
 }
 
-fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
+fuzz::CampaignPlan make_plan(const FuzzOptions& options, Results& results) {
   fuzz::CampaignPlan plan = options.plan;
   plan.seed = options.seed ? *options.seed : std::random_device()();
   if (options.time > fuzz::Seconds::zero()) {
@@ -57,10 +106,22 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options) {
   std::set<std::string> names;
   for (const fuzz::SubjectName& name :
        options.subjects.empty() ? fuzz::default_subjects() : options.subjects) {
-    const fuzz::SubjectRow& row = plan.subjects.emplace_back(plan_subject(name, options)).row;
-    if (!names.insert(row.name).second) {
-      throw fuzz::UserError(fmt::format("the harness {} is given twice", row.name));
+    const std::vector<fuzz::SubjectRow> rows = rows_for(name, options, results);
+    for (const fuzz::SubjectRow& row : rows) {
+      const fuzz::PlannedSubject& planned =
+          plan.subjects.emplace_back(plan_subject(row, rows, options));
+      if (name.option->try_out != nullptr) {
+        name.option->try_out(planned.row, planned.settings);
+      }
+      if (!names.insert(row.name).second) {
+        throw fuzz::UserError(fmt::format("the harness {} is given twice", row.name));
+      }
     }
+  }
+  if (!options.seeds.empty() &&
+      std::ranges::all_of(plan.subjects, [](auto& one) { return one.row.seed_files.empty(); })) {
+    throw fuzz::UserError(
+        "--seeds takes LLVM IR, for a guided campaign with --llc and its plug-in");
   }
   return plan;
 }
@@ -78,7 +139,7 @@ void add_cpu_times(const std::string& program, fuzz::CpuTimes before, fuzz::RunR
 }
 
 Exit run_fuzz(const FuzzOptions& options, Results& results) {
-  const fuzz::CampaignPlan plan = make_plan(options);
+  const fuzz::CampaignPlan plan = make_plan(options, results);
   const fuzz::CpuTimes before = fuzz::cpu_times();
   fuzz::catch_interrupts();
   const fuzz::CampaignResult result = fuzz::run_campaign(plan);
@@ -155,6 +216,9 @@ void add_fuzz_command(Commands& commands) {
       ->type_name("DIR")
       ->capture_default_str();
   add_subject_options(app, options.subjects, true);
+  add_format_option(app, options.format, "Only cases of this format; --llc takes both ll and mir");
+  app.add_option("--seeds", options.seeds, "Also vary the real programs in this folder")
+      ->type_name("DIR");
   app.add_option("--suppress", options.suppressions,
                  "Pass over the signatures that this file lists")
       ->type_name("FILE");
@@ -162,11 +226,11 @@ void add_fuzz_command(Commands& commands) {
   add_feature_options(app, options.features);
   add_limit_options(app, options.limits);
   add_seconds_option(app, "--reduce-time", options.reduce_time,
-                     "For each new finding; 0 is none, and the default is 20, or 120 for MIR")
+                     "For each new finding; 0 is none, and the default is 20, or 120 for --llc")
       ->default_str("");
   app.add_flag("--verify-every-stage", options.verify_every_stage,
                "Also verify the stages before assignment");
-  app.add_flag("--unguided", options.unguided, "Only generate cases, without libFuzzer's guidance");
+  app.add_flag("--unguided", options.unguided, "Only generate cases, and mutate none");
 }
 
 } // namespace regproof::cli

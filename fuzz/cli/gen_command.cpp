@@ -40,12 +40,7 @@ void add_gen_command(Commands& commands) {
   app.add_option("--seed", options.seed, "The same seed gives the same program")->required();
   app.add_option("--size", options.size, "About this many instructions")
       ->check(CLI::Range(1U, fuzz::kMaxGeneratedSize).description(""));
-  std::vector<std::string> formats;
-  for (const fuzz::FormatRow* format : fuzz::generated_formats()) {
-    formats.emplace_back(format->name);
-  }
-  app.add_option("--format", options.format, "The text format")
-      ->transform(CLI::IsMember(formats, CLI::ignore_case));
+  add_format_option(app, options.format, "The text format");
   app.add_option("-o,--output", options.output, "Write the program here")->type_name("FILE");
   add_machine_options(app, options.machine);
   add_feature_options(app, options.features);

@@ -9,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace regproof::cli {
 namespace {
 
@@ -39,18 +41,20 @@ fuzz::ReducedCase reduce_by_test(const ReduceOptions& options) {
     return fuzz::Survivors{std::vector<size_t>(test(candidates[0].text) ? 1 : 0), 1};
   };
   return fuzz::reduce_case(
-      std::array{&fuzz::rp_format(), &fuzz::copy_format(), &fuzz::aco_format()}, {}, text,
-      try_first, options.time);
+      std::array{&fuzz::rp_format(), &fuzz::copy_format(), &fuzz::aco_format(), &fuzz::ll_format()},
+      {}, text, try_first, options.time);
 }
 
-fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, Results& results) {
+fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, fuzz::Attachments& attachments,
+                                      Results& results) {
   FileReplayer files(options.choice);
   auto [replayer, text, verdict] = files.replay(options.file);
   if (!verdict.failure) {
     throw fuzz::UserError(options.file, "nothing to reduce: it shows no finding");
   }
   fuzz::catch_interrupts();
-  fuzz::ReducedCase reduced = fuzz::reduce_failure(replayer, text, verdict, options.time, true);
+  fuzz::ReducedCase reduced = fuzz::reduce_failure(replayer, text, verdict, options.time);
+  attachments = std::move(verdict.attachments);
   const fuzz::SubjectRow& subject = replayer.subject();
   reduced.best.text = fuzz::with_tag(subject.name, reduced.best.text, subject.format().extension);
   // Standard output is for the program.
@@ -65,8 +69,10 @@ fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, Results& res
 
 Exit run_reduce(const ReduceOptions& options, Results& results) {
   const auto start = fuzz::Clock::now();
-  const auto [best, tries, finished] =
-      options.test.empty() ? reduce_by_signature(options, results) : reduce_by_test(options);
+  fuzz::Attachments attachments;
+  const auto [best, tries, finished] = options.test.empty()
+                                           ? reduce_by_signature(options, attachments, results)
+                                           : reduce_by_test(options);
   const double seconds = fuzz::Seconds(fuzz::Clock::now() - start).count();
   results["finished"] = finished;
   results["tries"] = tries;
@@ -80,6 +86,14 @@ Exit run_reduce(const ReduceOptions& options, Results& results) {
   } catch (const fuzz::UserError&) {
     results.add_program(best.text, "-"); // The work is not lost.
     throw;
+  }
+  for (const auto& [name, text] : attachments) {
+    if (std::filesystem::is_regular_file(options.output)) {
+      const std::string path = options.output + '.' + name;
+      fuzz::write_file(path, text);
+      results["attachments"].push_back(path);
+      results.add_progress("Wrote " + path);
+    }
   }
   results.add_progress(fmt::format(
       "{} {} in {} tries and {:.1f} seconds", finished ? "Reduced to" : "Stopped early, at",

@@ -64,7 +64,7 @@ Exit run_replay(const ReplayOptions& options, Results& results) {
 void add_replay_command(Commands& commands) {
   auto [app, options] = commands.add("replay", "Run saved inputs again", run_replay);
   app.add_option("PATH", options.paths,
-                 ".rp, .mir or .aco files, ACO dumps, libFuzzer artifacts or folders")
+                 ".rp, .mir, .ll or .aco files, ACO dumps, libFuzzer artifacts or folders")
       ->required();
   add_subject_options(app, options.choice.subjects, false);
   add_machine_options(app, options.choice.machine);

@@ -81,6 +81,14 @@ CLI::Option* add_seconds_option(CLI::App& app, const std::string& name, fuzz::Se
       ->default_str(fmt::format("{:g}", time.count()));
 }
 
+void add_format_option(CLI::App& app, std::string& name, const std::string& description) {
+  std::vector<std::string> names;
+  for (const fuzz::FormatRow* format : fuzz::generated_formats()) {
+    names.emplace_back(format->name);
+  }
+  app.add_option("--format", name, description)->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
 void add_feature_options(CLI::App& app, FeatureChoice& choice) {
   std::vector<std::string_view> names;
   for (const fuzz::FormatRow* format : fuzz::generated_formats()) {

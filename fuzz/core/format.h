@@ -4,6 +4,7 @@
 #include "fuzz/core/settings.h"
 #include "fuzz/core/verdict.h"
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <span>
@@ -30,6 +31,12 @@ struct Candidate {
 struct Survivors {
   std::vector<size_t> kept; ///< In order. The search may stop at the first.
   size_t tried = 0;         ///< Nothing is known of those after so many.
+
+  /// After a quick sieve: drops those before the first that passes a slow test. A reducer takes
+  /// only the first on trust, and offers the others again.
+  void confirm_first(const std::function<bool(size_t)>& test) {
+    kept.erase(kept.begin(), std::ranges::find_if(kept, test));
+  }
 };
 
 /// The first survivor becomes the best case so far. It throws when the budget is spent.

@@ -21,9 +21,9 @@ public:
   /// A verdict for each case of one batch.
   virtual std::vector<Verdict> run_batch(std::span<const std::string> cases, Counters& counters);
 
-  /// The slow verdict of a replay, which holds for this case alone and names the guilty pass. A
-  /// case that `is_minimal` may get a longer signature; see `Verdict::features`.
-  virtual Verdict diagnose(std::string_view text, bool /*is_minimal*/, Counters& counters) {
+  /// The slow verdict of a replay, which holds for this case alone and has all that a bug report
+  /// needs.
+  virtual Verdict diagnose(std::string_view text, Counters& counters) {
     return run(text, counters);
   }
 
@@ -46,6 +46,7 @@ struct SubjectRow {
   std::function<SubjectFactory> make; ///< Used where `binary` is not.
   unsigned share = 1;                 ///< Of a campaign's time, against the other subjects.
   Seconds reduce_time{20};            ///< For each finding, unless the user says otherwise.
+  std::string trouble;                ///< If not empty, why it cannot run.
   Switches switches{};                ///< Its own wishes, which the user's outrank.
 
   /// The source of cases: the generator, in batches of this size, or libFuzzer if it is 0.
@@ -55,6 +56,9 @@ struct SubjectRow {
   bool binary_only_guides = false; ///< It has no sanitizer, so a replay does without it.
   std::string seeds;               ///< A folder; empty if there is none.
   std::string dictionary;          ///< Likewise a file.
+  /// Whether its verdicts have events, which then guide the generator's batches.
+  bool reports_events = false;
+  std::vector<std::string> seed_files; ///< The user's own, for a subject that reports events.
 
   /// Whether the allocator is another program, which the subject holds to the limits itself.
   bool runs_programs = false;

@@ -3,6 +3,7 @@
 #include "alloc/ir/program.h"
 #include "fuzz/core/failure.h"
 
+#include <map>
 #include <optional>
 
 namespace regproof::verifier::mir {
@@ -28,6 +29,9 @@ Evidence evidence_of(std::string heading, const ir::Program& input, const ir::Pr
 /// For a function of LLVM's that an execution shows to be wrong.
 Evidence evidence_of(const verifier::mir::Judgement& judgement);
 
+/// Further files for a bug report, by their names.
+using Attachments = std::map<std::string, std::string>;
+
 /// What became of one case.
 struct Verdict {
   /// Whether the case is of the kind that the subject takes. Others stay out of the corpus.
@@ -40,14 +44,12 @@ struct Verdict {
   /// If not empty, why the case, or a part of it, was not judged. Then no failure is no pass.
   std::string unjudged;
   Evidence evidence;
-  /// Set for a failure whose signature goes on with the features that reduction cannot remove:
-  /// those that this case has, joined by `+`.
-  std::optional<std::string> features;
+  Attachments attachments;
+  /// What the allocator has done with the case, as numbers that are the same for the same deed.
+  std::vector<uint64_t> events;
 
-  /// Whether this is the failure that was saved under `signature`.
   [[nodiscard]] bool shows(const std::string& signature) const {
-    return failure && (failure->signature == signature ||
-                       (features && signature.starts_with(failure->signature + '/')));
+    return failure && failure->signature == signature;
   }
 };
 

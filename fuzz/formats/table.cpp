@@ -5,6 +5,7 @@
 #include "fuzz/formats/aco/generate.h"
 #include "fuzz/formats/copy/copy_case.h"
 #include "fuzz/formats/ll/features.h"
+#include "fuzz/formats/ll/module.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/formats/mir/case.h"
 #include "fuzz/formats/rp/policy.h"
@@ -30,6 +31,13 @@ std::string import_rp(const std::string& path, std::string_view text, const Mach
 /// The text stays as it is, since llc reads more of it than regproof does.
 std::string import_mir(const std::string& path, std::string_view text, const Machine& machine) {
   reading(path, [&] { return llvm::read_cases(text, machine); });
+  return std::string(text);
+}
+
+std::string import_ll(const std::string& path, std::string_view text, const Machine& /*machine*/) {
+  if (!ll::parse_module(text)) {
+    throw UserError(path, "no function of LLVM IR is here, laid out as LLVM prints one");
+  }
   return std::string(text);
 }
 
@@ -61,13 +69,8 @@ const FormatRow& mir_format() {
 }
 
 const FormatRow& ll_format() {
-  static const FormatRow row{
-      "ll",
-      "LLVM IR",
-      ".ll",
-      names_in(ll::kFeatures),
-      make_ll_format,
-      [](const std::string&, std::string_view text, const Machine&) { return std::string(text); }};
+  static const FormatRow row{"ll",           "LLVM IR", ".ll", names_in(ll::kFeatures),
+                             make_ll_format, import_ll};
   return row;
 }
 

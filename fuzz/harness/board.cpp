@@ -18,7 +18,7 @@ std::string as_field(bool flag) {
 void answer(Subject& subject, Board& board, const Message& request) {
   const HarnessCall call(board, Activity::running, request.back());
   if (request[0] == "diagnose") {
-    send_verdict(subject.diagnose(request[2], !request[1].empty(), board.counters));
+    send_verdict(subject.diagnose(request[1], board.counters));
     return;
   }
   const Survivors survivors =
@@ -30,37 +30,42 @@ void answer(Subject& subject, Board& board, const Message& request) {
   send_message(kSocketDescriptor, reply);
 }
 
-/// False once the other side has gone.
-bool run_step(Subject& subject, Format& format, Board& board) {
+} // namespace
+
+std::vector<NewCase> generate_step(Format& format, Board& board) {
   const CaseBatch batch = board.batch;
   std::vector<NewCase> made;
-  std::vector<std::string> texts;
   for (uint32_t index = batch.begin; index < std::min(batch.end, batch.begin + batch.step);
        ++index) {
     const HarnessCall call(board, Activity::mutating, "");
-    texts.push_back(std::move(made.emplace_back(format.generate(batch.seed, index, {})).text));
+    made.push_back(format.generate(batch.seed, index, {}));
   }
+  return made;
+}
+
+std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<const NewCase> cases,
+                                              Board& board) {
+  std::vector<std::string> texts(cases.size());
+  std::ranges::transform(cases, texts.begin(), &NewCase::text);
   const HarnessCall call(board, Activity::running, texts.front());
   std::vector<Verdict> verdicts = subject.run_batch(texts, board.counters);
   for (size_t i = 0; i < verdicts.size(); ++i) {
     Verdict& verdict = verdicts[i];
     board.counters.add("outcomes", "refused", verdict.refused ? 1 : 0);
-    account_for(made[i], verdict, board.counters);
+    account_for(cases[i], verdict, board.counters);
     if (verdict.reproducer.empty()) {
       verdict.reproducer = std::move(texts[i]);
     }
     if (verdict.failure && !send_verdict(verdict)) {
-      return false;
+      return std::nullopt;
     }
   }
   board.executions += verdicts.size();
-  return true;
+  return verdicts;
 }
 
-} // namespace
-
-Message diagnose_request(std::string_view text, bool is_minimal) {
-  return {"diagnose", as_field(is_minimal), std::string(text)};
+Message diagnose_request(std::string_view text) {
+  return {"diagnose", std::string(text)};
 }
 
 Message sift_request(const KeptFailure& goal, std::span<const Candidate> candidates) {
@@ -72,13 +77,34 @@ Message sift_request(const KeptFailure& goal, std::span<const Candidate> candida
 bool send_verdict(const Verdict& verdict) {
   const Failure failure = verdict.failure.value_or(Failure{});
   const Evidence& evidence = verdict.evidence;
-  return send_message(kSocketDescriptor,
-                      {as_field(verdict.accepted), failure.rule, failure.signature, failure.message,
-                       verdict.reproducer, as_field(verdict.refused), verdict.unjudged,
-                       evidence.heading, evidence.program, evidence.input,
-                       evidence.instruction ? std::to_string(*evidence.instruction) : "",
-                       std::to_string(std::bit_cast<uint32_t>(evidence.at)),
-                       verdict.features.value_or("")});
+  Message message{as_field(verdict.accepted),
+                  failure.rule,
+                  failure.signature,
+                  failure.message,
+                  verdict.reproducer,
+                  as_field(verdict.refused),
+                  verdict.unjudged,
+                  evidence.heading,
+                  evidence.program,
+                  evidence.input,
+                  evidence.instruction ? std::to_string(*evidence.instruction) : "",
+                  std::to_string(std::bit_cast<uint32_t>(evidence.at))};
+  append_attachments(message, verdict.attachments);
+  return send_message(kSocketDescriptor, message);
+}
+
+void append_attachments(Message& message, const Attachments& attachments) {
+  for (const auto& [name, text] : attachments) {
+    message.insert(message.end(), {name, text});
+  }
+}
+
+Attachments as_attachments(std::span<const std::string> fields) {
+  Attachments attachments;
+  for (size_t i = 0; i + 1 < fields.size(); i += 2) {
+    attachments[fields[i]] = fields[i + 1];
+  }
+  return attachments;
 }
 
 Verdict as_verdict(Message message) {
@@ -94,10 +120,9 @@ Verdict as_verdict(Message message) {
                   .refused = !next().empty(),
                   .unjudged = next(),
                   .evidence = {next(), next(), next(), next_number(),
-                               std::bit_cast<ir::Location>(next_number().value_or(0))},
-                  .features = next()};
+                               std::bit_cast<ir::Location>(next_number().value_or(0))}};
   verdict.failure = verdict.failure->rule.empty() ? std::nullopt : std::move(verdict.failure);
-  verdict.features = verdict.features->empty() ? std::nullopt : std::move(verdict.features);
+  verdict.attachments = as_attachments(std::span(message).subspan(index));
   return verdict;
 }
 
@@ -123,7 +148,7 @@ void serve(Subject& subject, Board& board) {
 void fuzz_unguided(Subject& subject, Format& format, uint32_t batch_size, Board& board) {
   CaseBatch& batch = board.batch;
   Dice seeds(batch.seed + batch.begin);
-  while (run_step(subject, format, board)) {
+  while (run_cases(subject, generate_step(format, board), board)) {
     batch.begin += batch.step;
     if (batch.begin >= batch.end) {
       if (board.finishing) {

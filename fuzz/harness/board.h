@@ -29,6 +29,8 @@ struct Board {
   std::atomic<bool> finishing; ///< Asks for no further batch.
   Counters counters;
   std::atomic<uint64_t> executions;
+  std::atomic<uint64_t> events; ///< Distinct ones, and the cases that are kept for them.
+  std::atomic<uint64_t> corpus;
   std::atomic<Activity> activity;
   /// Grows with every call into the subject, so it stands still in a hang.
   std::atomic<uint64_t> calls;
@@ -54,10 +56,13 @@ private:
 };
 
 /// What a replaying worker is asked, and what any worker answers.
-Message diagnose_request(std::string_view text, bool is_minimal);
+Message diagnose_request(std::string_view text);
 Message sift_request(const KeptFailure& goal, std::span<const Candidate> candidates);
 Verdict as_verdict(Message message);
 Survivors as_survivors(const Message& message);
+/// As the last fields of a message.
+void append_attachments(Message& message, const Attachments& attachments);
+Attachments as_attachments(std::span<const std::string> fields);
 
 /// For a worker. False once the other side has gone.
 bool send_verdict(const Verdict& verdict);
@@ -65,8 +70,13 @@ bool send_verdict(const Verdict& verdict);
 /// The life of a replaying worker: it answers each request, until the other side has gone.
 void serve(Subject& subject, Board& board);
 
-/// The life of a worker without libFuzzer. It starts with the board's batch, and sends each
-/// failure.
+/// The next step of the board's batch.
+std::vector<NewCase> generate_step(Format& format, Board& board);
+/// Counts what the cases reach, and sends each failure. Nothing once the other side has gone.
+std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<const NewCase> cases,
+                                              Board& board);
+
+/// The life of a worker without libFuzzer. It starts with the board's batch.
 void fuzz_unguided(Subject& subject, Format& format, uint32_t batch_size, Board& board);
 
 } // namespace regproof::fuzz

@@ -135,10 +135,6 @@ CampaignContents read_campaign(const std::string& path) {
   campaign.warnings = folder.take_warnings();
   std::ranges::sort(campaign.runs, {},
                     [](const RunRecord& run) { return std::tie(run.started, run.id); });
-  std::ranges::sort(campaign.findings, [](const ListedFinding& a, const ListedFinding& b) {
-    return std::tie(b.open, a.record.failure.signature) <
-           std::tie(a.open, b.record.failure.signature);
-  });
   return campaign;
 }
 

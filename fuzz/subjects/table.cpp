@@ -103,30 +103,38 @@ void require_binary(const SubjectRow& row, const HarnessSettings& /*settings*/) 
   }
 }
 
+template <auto Find>
+std::vector<SubjectRow> as_only_row(const std::string& argument, const InputLimits& limits) {
+  return {Find(argument, limits)};
+}
+
 constexpr auto kSubjectOptions = std::to_array<SubjectOption>({
     {.flag = "--harness",
      .value_name = "NAME|PATH",
      .description = "By default a file's own, or pipeline, copy, pressure and parsers",
-     .find = find_harness,
+     .find = as_only_row<find_harness>,
      .takes_several = true,
      .try_out = require_binary},
     {.flag = "--allocator",
      .value_name = "COMMAND",
      .description = "Test your own allocator, started by this command",
-     .find = find_command_subject,
+     .find = as_only_row<find_command_subject>,
      .saved_as = kCommandSubjectName},
     {.flag = "--llc",
      .value_name = "PATH",
      .description = "Test LLVM's AMDGPU back end, through this llc",
-     .find = find_llc_subject,
+     .find = find_llc_subjects,
      .try_out = try_out_llc,
-     .owns = [](const std::string& path, std::string_view) { return extension_of(path) == ".mir"; },
+     .owns =
+         [](const std::string& path, std::string_view) {
+           return extension_of(path) == ".mir" || extension_of(path) == ".ll";
+         },
      .argument_in = llc_of_file,
      .make_checker = make_llc_checker},
     {.flag = "--mesa",
      .value_name = "DIR",
      .description = "Test the ACO of this source tree of Mesa",
-     .find = find_mesa_subject,
+     .find = as_only_row<find_mesa_subject>,
      .try_out = try_out_mesa,
      .owns = is_case_for_mesa,
      .argument_in = [](const std::string& path, std::string_view) -> std::string {

@@ -12,8 +12,8 @@ struct SubjectOption {
   std::string_view flag;
   std::string_view value_name;
   std::string_view description;
-  /// Throws `UserError`.
-  SubjectRow (*find)(const std::string& argument, const InputLimits& limits);
+  /// A row for each format that it takes cases in. Throws `UserError`.
+  std::vector<SubjectRow> (*find)(const std::string& argument, const InputLimits& limits);
   bool takes_several = false; ///< In a campaign.
   /// Throws `UserError` if a campaign against it would be worthless.
   void (*try_out)(const SubjectRow& row, const HarnessSettings& settings) = nullptr;

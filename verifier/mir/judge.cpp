@@ -47,6 +47,8 @@ void add_witness(const Comparison& comparison, execution::Witness witness, Stric
     rename(Rule::inactive_lane, "wrong-value", "");
   }
   judgement.lane = witness.lane;
+  judgement.shape = shape_of(comparison, witness);
+  judgement.marks = marks_of(comparison, witness);
   judgement.path = program_of_path(comparison, witness);
   judgement.faults.push_back(std::move(witness.fault));
 }
@@ -59,7 +61,9 @@ Judgement judge(const Function& input, const Function& output, const JudgeOption
                               !options.allowed.contains(Rule::inactive_lane)};
   Judgement judgement{.standing = Standing::proved, .offence = Offence::constraint};
   if (comparison.mismatch) {
-    judgement = {.faults = {*comparison.mismatch}};
+    judgement = {.faults = {*comparison.mismatch},
+                 .shape = {"changed-instruction",
+                           "The output does not have the instructions of the input."}};
   } else {
     judgement.faults = check_placement(comparison, options.machine);
     judgement.reason = proof::prove(comparison, strictness);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verifier/mir/comparison.h"
+#include "verifier/mir/shape.h"
 #include "verifier/mir/standing.h"
 
 // The one verdict on a function before and after some of LLVM's passes. LLVM's own verifier sees
@@ -26,6 +26,8 @@ struct Judgement {
   size_t allowed = 0; ///< How many were left out.
   Offence offence = Offence::wrong_code;
   std::optional<unsigned> lane;
+  Shape shape; ///< Of wrong code.
+  std::vector<Mark> marks;
   /// The last stretch of the lane's path through the output, to draw. It ends with the fault.
   ir::Program path;
 };

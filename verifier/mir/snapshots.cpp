@@ -51,6 +51,22 @@ void read_preserved_at_returns(Function& input, Function& output) {
   }
 }
 
+/// Without the facts and the numbers that the plug-in has added.
+std::string print_marked(const FunctionText& text, std::span<const Mark> marks) {
+  std::string listing;
+  uint32_t number = text.body_line;
+  for (std::string_view rest = text.body; !rest.empty(); ++number) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    line = line.substr(0, std::min(line.find(" ;"), line.find(" debug-instr-number")));
+    listing += line.substr(0, line.find_last_not_of(',') + 1);
+    const auto mark =
+        std::ranges::find(marks, number, [](const Mark& one) { return one.position.line; });
+    listing += mark == marks.end() ? "\n" : "  ; <<< " + mark->note + '\n';
+  }
+  return listing;
+}
+
 /// From a reference to the last snapshot before the next.
 CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& options) {
   const Function reference = read_function(span.front().text, Subset::any);
@@ -65,7 +81,8 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
   };
   CompileJudgement last = judge_after(span.back());
   // The first pass whose output has a fault as grave as that.
-  for (size_t low = 1, high = span.size() - 1; last.standing == Standing::faulty && low < high;) {
+  size_t high = span.size() - 1;
+  for (size_t low = 1; last.standing == Standing::faulty && low < high;) {
     const size_t middle = (low + high) / 2;
     CompileJudgement earlier = judge_after(span[middle]);
     if (earlier.standing == Standing::faulty && earlier.offence <= last.offence) {
@@ -74,6 +91,12 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
     } else {
       low = middle + 1;
     }
+  }
+  if (last.standing == Standing::faulty) {
+    for (const Snapshot& earlier : span.subspan(1, high - 1)) {
+      last.earlier_passes.emplace_back(earlier.pass);
+    }
+    last.listing = print_marked(span[high].text, last.marks);
   }
   return last;
 }
@@ -92,6 +115,7 @@ std::vector<Compile> find_compiles(std::string_view text) {
     }
     compiles.back().snapshots.push_back(
         {part, value_of(part, "after"), role.starts_with("first") || role.starts_with("anew")});
+    compiles.back().events = value_of(part, "events");
     compiles.back().is_complete = role.ends_with("last");
   }
   return compiles;

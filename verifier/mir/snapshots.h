@@ -17,6 +17,7 @@ struct Compile {
   std::string_view name;
   std::string_view number; ///< In its module.
   std::vector<Snapshot> snapshots;
+  std::string_view events;  ///< What its passes have done, as words, if the plug-in was asked.
   bool is_complete = false; ///< Else llc has stopped in this function.
 };
 
@@ -26,6 +27,9 @@ std::vector<Compile> find_compiles(std::string_view text);
 struct CompileJudgement : Judgement {
   std::string pass; ///< The first of the snapshots that is faulty.
   size_t instructions = 0;
+  std::vector<std::string>
+      earlier_passes;  ///< Those of the snapshots between the reference and that one.
+  std::string listing; ///< The body of that one, with its marks.
 };
 
 /// It ignores the target of the options, since a snapshot has its own.

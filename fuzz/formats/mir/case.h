@@ -46,7 +46,6 @@ std::string print_case(const mir::Function& function, const LlcOptions& options)
 /// Those of the function and of its options.
 Features features_of(const mir::Function& function, const LlcOptions& options);
 
-/// Makes the case small, then rids it of features.
 void reduce(Case best, const Oracle& oracle);
 
 } // namespace regproof::fuzz::llvm

@@ -23,21 +23,17 @@ public:
 
   void run() {
     prepare_for_edits(function_);
-    // Ridding a large function of a feature would take many edits, or keep it from shrinking.
-    for (const bool features_first : {false, true}) {
-      features_first_ = features_first;
-      do {
-        if (std::exchange(options_.scheduler, false)) {
-          options_.scheduler = offer({&function_, 1}).kept.empty();
-        }
-      } while (sweep());
-    }
+    do {
+      if (std::exchange(options_.scheduler, false)) {
+        options_.scheduler = offer({&function_, 1}).kept.empty();
+      }
+    } while (sweep());
     fall_through(function_);
     offer({&function_, 1});
   }
 
 private:
-  [[nodiscard]] std::array<size_t, 5> cost(const mir::Function& function) const {
+  static std::array<size_t, 4> cost(const mir::Function& function) {
     size_t operands = (function.vgpr_cap ? 1U : 0U) + (function.sgpr_cap ? 1U : 0U);
     size_t oddities = 0;
     for (const mir::Block& block : function.blocks) {
@@ -52,9 +48,7 @@ private:
         }
       }
     }
-    const size_t features = features_of(function).count();
-    return {features_first_ ? features : 0, function.instruction_count(), operands, features,
-            oddities};
+    return {function.instruction_count(), operands, features_of(function).count(), oddities};
   }
 
   /// Nothing if the edit does not apply, or gives nothing valid and cheaper.
@@ -136,7 +130,6 @@ private:
   LlcOptions options_;
   mir::Function function_;
   verifier::Checker checker_;
-  bool features_first_ = false;
   size_t per_run_ = kCandidatesPerRun;
 };
 

@@ -56,7 +56,7 @@ public:
   }
 
   /// Only a new process shows that this case alone is the cause of a failure.
-  Verdict diagnose(std::string_view text, bool /*is_minimal*/, Counters& counters) override {
+  Verdict diagnose(std::string_view text, Counters& counters) override {
     if (process_) {
       if (Verdict verdict = run(text, counters); !verdict.failure) {
         return verdict;

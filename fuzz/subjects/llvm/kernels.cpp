@@ -5,6 +5,7 @@
 #include "fuzz/core/user_error.h"
 #include "fuzz/formats/mir_pair.h"
 #include "fuzz/os/files.h"
+#include "fuzz/subjects/llvm/blame.h"
 
 #include <fmt/ranges.h>
 #include <sys/wait.h>
@@ -67,15 +68,13 @@ void add_llc_failure(const Finished& exit, KernelVerdict& verdict) {
 void add_function(const ObservedFunction& function, KernelVerdict& verdict) {
   verdict.functions.push_back({function.name, function.standing, function.reason, function.reached,
                                function.instructions, function.allowed});
-  if (LlcResult result = result_of(function, function.pass); result.is_fault()) {
-    const std::string message = fmt::format(
-        "in {}{}: {}", function.name,
-        function.pass.empty() ? "" : fmt::format(", from {} on", function.pass), result.message);
-    verdict.findings.push_back({{std::string(name_of(result.outcome)), result.signature(), message},
-                                function.name,
-                                result.pass,
-                                function.lane,
-                                std::move(result.evidence)});
+  if (LlcResult result = result_of(function); result.is_fault()) {
+    verdict.findings.push_back(
+        {{std::string(name_of(result.outcome)), result.signature(), result.message},
+         function.name,
+         result.pass,
+         function.lane,
+         std::move(result.evidence)});
   }
 }
 
@@ -114,10 +113,6 @@ Kernel read_kernel(const std::string& path, std::string bytes, const KernelReque
   }
   apply_machine(request.machine, options);
   const Words given = normalised(request.options);
-  const auto chooses_passes = [](const std::string& option) {
-    return option.starts_with("-run-pass=") || option.starts_with("-start-") ||
-           option.starts_with("-stop-");
-  };
   std::erase_if(options, [&](const std::string& option) {
     return option == "-run-pass=none" || find_option(given, option_name(option)) != nullptr ||
            (chooses_passes(option) && std::ranges::any_of(given, chooses_passes));

@@ -22,20 +22,6 @@ constexpr unsigned kFirstWithThreeRounds = 20;
 /// Before, a plug-in has no way to add a pass to llc's own.
 constexpr unsigned kFirstWithPlugins = 22;
 
-std::vector<std::string> command_line(const Llc& llc, const LlcOptions& options) {
-  std::vector<std::string> words = target_options(options);
-  words.push_back("-start-before=" + options.start_before);
-  words.push_back("-stop-after=" + (options.stop_after.empty() ? passes_of(llc, options).back()
-                                                               : options.stop_after));
-  if (!options.scheduler) {
-    words.emplace_back("-enable-misched=0");
-  }
-  if (options.verifiers) {
-    words.insert(words.end(), {"-verify-machineinstrs", "-verify-coalescing", "-verify-regalloc"});
-  }
-  return words;
-}
-
 /// The user's own, in the `lib` of that LLVM, comes before ours.
 Plugin find_plugin(const Llc& llc) {
   namespace fs = std::filesystem;
@@ -127,8 +113,18 @@ std::vector<std::string> passes_of(const Llc& llc, const LlcOptions& options) {
   return passes;
 }
 
-std::string run_line(std::string_view program, const Llc& llc, const LlcOptions& options) {
-  return fmt::format("# RUN: {} {} -o - %s", program, fmt::join(command_line(llc, options), " "));
+std::vector<std::string> command_line(const Llc& llc, const LlcOptions& options) {
+  std::vector<std::string> words = target_options(options);
+  words.push_back("-start-before=" + options.start_before);
+  words.push_back("-stop-after=" + (options.stop_after.empty() ? passes_of(llc, options).back()
+                                                               : options.stop_after));
+  if (!options.scheduler) {
+    words.emplace_back("-enable-misched=0");
+  }
+  if (options.verifiers) {
+    words.insert(words.end(), {"-verify-machineinstrs", "-verify-coalescing", "-verify-regalloc"});
+  }
+  return words;
 }
 
 Finished run_llc(const Llc& llc, const LlcOptions& options, std::string_view text,

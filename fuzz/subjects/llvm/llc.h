@@ -36,8 +36,7 @@ std::optional<std::string> stated_llc(std::string_view text);
 /// them.
 std::vector<std::string> passes_of(const Llc& llc, const LlcOptions& options);
 
-/// The line for LLVM's test runner, without its end. `program` stands for llc.
-std::string run_line(std::string_view program, const Llc& llc, const LlcOptions& options);
+std::vector<std::string> command_line(const Llc& llc, const LlcOptions& options);
 
 /// Runs one process on `text`, whose time limit grows with `functions`. Throws `Interrupted`.
 Finished run_llc(const Llc& llc, const LlcOptions& options, std::string_view text,

@@ -1,6 +1,6 @@
 #include "fuzz/subjects/llvm/llc_runner.h"
 
-#include "fuzz/subjects/llvm/observed_compile.h"
+#include "fuzz/subjects/llvm/blame.h"
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ LlcResult judge_text(const mir::Function& input, const mir::FunctionText& output
       return {LlcOutcome::unconfirmed, "", "not-proved",
               "the output is not proved right: " + judgement.reason};
     }
-    LlcResult result = result_of(judgement, "");
+    LlcResult result = result_of(judgement);
     result.message.insert(0, "the output is wrong: ");
     return result;
   } catch (const mir::SideError& error) {
@@ -48,26 +48,6 @@ struct LlcRunner::Job {
   std::vector<LlcResult> verdicts;
   std::vector<std::vector<size_t>> parts; ///< Still to run; the last is next.
 };
-
-Failure Examination::failure() const {
-  Failure failure{std::string(name_of(verdict.outcome)), verdict.signature(), verdict.message};
-  if (unverified && unverified->is_fault()) {
-    failure.signature += fmt::format("/then-{}", name_of(unverified->outcome));
-    failure.message += "\nWith the verifiers off, " + unverified->message;
-  } else if (unverified) {
-    failure.message += unverified->outcome == LlcOutcome::passed
-                           ? "\nWith the verifiers off, the output is right."
-                           : "\nWith the verifiers off, llc runs out of registers.";
-  }
-  return failure;
-}
-
-Examination combine(LlcResult verified, LlcResult unverified) {
-  if (verified.outcome == LlcOutcome::verifier) {
-    return {std::move(verified), std::move(unverified)};
-  }
-  return {std::move(verified.is_fault() ? verified : unverified), std::nullopt};
-}
 
 void LlcRunner::judge_all(Job& job, std::span<const size_t> part, std::string_view output) {
   std::unordered_map<std::string_view, mir::FunctionText> outputs;
@@ -164,10 +144,7 @@ LlcResult LlcRunner::run_alone(const Case& one, const LlcOptions& options) {
   return job.verdicts[0];
 }
 
-void LlcRunner::blame(const Case& one, LlcResult& result) {
-  if (!is_judged_wrong(result.outcome)) {
-    return;
-  }
+void LlcRunner::bisect(const Case& one, LlcResult& result) {
   const std::vector<std::string> passes = passes_of(llc_, one.options);
   LlcOptions options = one.options;
   options.verifiers = false;
@@ -175,15 +152,32 @@ void LlcRunner::blame(const Case& one, LlcResult& result) {
   for (size_t high = passes.size() - 1; low < high;) {
     const size_t middle = (low + high) / 2;
     options.stop_after = passes[middle];
-    if (is_judged_wrong(run_alone(one, options).outcome)) {
+    if (LlcResult earlier = run_alone(one, options); earlier.outcome == result.outcome) {
+      result = std::move(earlier);
       high = middle;
     } else {
       low = middle + 1;
     }
   }
-  result.pass = passes[low].substr(0, passes[low].find(','));
-  result.message =
-      fmt::format("from {} on, though LLVM's verifiers accept it, {}", result.pass, result.message);
+  result.pass = without_instance(passes[low]);
+  result.message = fmt::format("from {} on, {}", result.pass, result.message);
+}
+
+void LlcRunner::blame(const Case& one, LlcResult& result) {
+  if (!is_judged_wrong(result.outcome)) {
+    return;
+  }
+  if (llc_.plugin.trouble.empty()) {
+    const Kernel kernel = kernel_of(llc_, one);
+    std::array<ObservedFunction, 1> function{
+        {{{{.standing = mir::Standing::faulty}}, one.function.name, "0"}}};
+    blame_passes(llc_, kernel, {.runs = 1}, function);
+    if (!function[0].pass.empty() && result_of(function[0]).outcome == result.outcome) {
+      result = result_of(function[0]);
+      return;
+    }
+  }
+  bisect(one, result);
 }
 
 Examination LlcRunner::examine(const Case& one) {
@@ -191,9 +185,14 @@ Examination LlcRunner::examine(const Case& one) {
   options.verifiers = true;
   LlcResult verified = run_alone(one, options);
   options.verifiers = false;
-  Examination examination = combine(std::move(verified), run_alone(one, options));
-  blame(one, examination.verdict);
-  return examination;
+  LlcResult unverified = run_alone(one, options);
+  blame(one, unverified);
+  return combine(std::move(verified), std::move(unverified));
+}
+
+Kernel kernel_of(const Llc& llc, const Case& one) {
+  return without_verifiers({one.text.empty() ? print_function(one.function) : one.text, true,
+                            command_line(llc, one.options)});
 }
 
 } // namespace regproof::fuzz::llvm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/subjects/llvm/outcome.h"
+#include "fuzz/subjects/llvm/examination.h"
 #include "verifier/mir/text.h"
 
 #include <functional>
@@ -10,16 +10,6 @@ namespace regproof::fuzz::llvm {
 
 /// Their names differ.
 using Functions = std::span<const mir::Function* const>;
-
-/// Everything that is known of a case.
-struct Examination {
-  LlcResult verdict;
-  /// Where LLVM's verifier objects: what happens when it is off.
-  std::optional<LlcResult> unverified;
-
-  /// For wrong code it ends with the pass; the features of the reduced case come later.
-  [[nodiscard]] Failure failure() const;
-};
 
 /// Has llc compile functions, and judges what comes out.
 class LlcRunner {
@@ -42,6 +32,7 @@ public:
 private:
   struct Job;
 
+  void bisect(const Case& one, LlcResult& result);
   LlcResult run_alone(const Case& one, const LlcOptions& options);
   void run_part(Job& job, std::vector<size_t> part);
   void judge_all(Job& job, std::span<const size_t> part, std::string_view output);
@@ -49,7 +40,6 @@ private:
   const Llc& llc_;
 };
 
-/// Joins the verdicts of the two runs of one function.
-Examination combine(LlcResult verified, LlcResult unverified);
+Kernel kernel_of(const Llc& llc, const Case& one);
 
 } // namespace regproof::fuzz::llvm

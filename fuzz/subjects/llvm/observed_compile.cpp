@@ -17,7 +17,9 @@ Finished run_on(const Llc& llc, const Kernel& kernel, Words options) {
   return run_program(options, kernel.bytes, llc.limits);
 }
 
-Finished run_observed(const Llc& llc, const Kernel& kernel, const Words& every_pass) {
+} // namespace
+
+Finished run_observed(const Llc& llc, const Kernel& kernel, const PluginRequest& request) {
   Words options{"-load=" + llc.plugin.path};
   Words passes;
   for (const std::string& option : kernel.options) {
@@ -37,16 +39,23 @@ Finished run_observed(const Llc& llc, const Kernel& kernel, const Words& every_p
   } else if (kernel.is_mir) {
     options.emplace_back("-regproof-mir-input");
   }
-  if (!every_pass.empty()) {
-    options.push_back(fmt::format("-regproof-every-pass={}", fmt::join(every_pass, ",")));
+  if (!request.every_pass.empty()) {
+    options.push_back(fmt::format("-regproof-every-pass={}", fmt::join(request.every_pass, ",")));
   }
-  if (find_option(options, "-o") == nullptr) {
+  if (request.events) {
+    options.emplace_back("-regproof-events");
+  }
+  for (const std::string& mark : request.marks) {
+    options.push_back("-regproof-mark=" + mark);
+  }
+  if (!request.marks.empty()) {
+    options.emplace_back("-regproof-every-pass=none");
+    set_option(options, "-o=-");
+  } else if (find_option(options, "-o") == nullptr) {
     options.emplace_back("-o=/dev/null");
   }
   return run_on(llc, kernel, std::move(options));
 }
-
-} // namespace
 
 Finished compile_plainly(const Llc& llc, const Kernel& kernel) {
   Words options = kernel.options;
@@ -59,44 +68,42 @@ Kernel without_verifiers(Kernel kernel) {
   return kernel;
 }
 
-Observation observe(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options) {
-  Observation seen{.exit = run_observed(llc, kernel, {})};
+Kernel with_verifiers(Kernel kernel) {
+  kernel = without_verifiers(std::move(kernel));
+  kernel.options.insert(kernel.options.end(),
+                        {"-verify-machineinstrs", "-verify-coalescing", "-verify-regalloc"});
+  return kernel;
+}
+
+bool chooses_passes(const std::string& option) {
+  return option.starts_with("-run-pass=") || option.starts_with("-start-") ||
+         option.starts_with("-stop-");
+}
+
+std::string without_instance(std::string_view pass) {
+  return std::string(pass.substr(0, pass.find(',')));
+}
+
+Observation observe(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
+                    const PluginRequest& request) {
+  Observation seen{.exit = run_observed(llc, kernel, request)};
   for (const mir::Compile& compile : mir::find_compiles(seen.exit.output)) {
-    seen.functions.push_back(
-        {judge_compile(compile, options), std::string(compile.name), std::string(compile.number)});
+    seen.functions.push_back({judge_compile(compile, options), std::string(compile.name),
+                              std::string(compile.number), compile.is_complete,
+                              std::string(compile.events)});
   }
   return seen;
 }
 
-void blame_passes(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
-                  std::span<ObservedFunction> functions) {
-  Words numbers;
-  for (ObservedFunction& function : functions) {
-    if (function.standing == mir::Standing::faulty) {
-      numbers.push_back(function.number);
-      function.pass.clear();
-    }
-  }
-  if (numbers.empty()) {
-    return;
-  }
-  const Finished exit = run_observed(llc, kernel, numbers);
-  for (const mir::Compile& compile : mir::find_compiles(exit.output)) {
-    const auto function = std::ranges::find(functions, compile.number, &ObservedFunction::number);
-    if (mir::CompileJudgement closer = judge_compile(compile, options);
-        function != functions.end() && closer.standing == mir::Standing::faulty) {
-      static_cast<mir::CompileJudgement&>(*function) = std::move(closer);
-    }
-  }
-}
-
-LlcResult result_of(const mir::Judgement& judgement, std::string_view pass) {
+LlcResult result_of(const mir::Judgement& judgement) {
   if (judgement.standing != mir::Standing::faulty) {
-    return {LlcOutcome::passed};
+    return judgement.standing == mir::Standing::proved
+               ? LlcResult{LlcOutcome::passed}
+               : LlcResult{LlcOutcome::not_proved, "", "",
+                           "it is not proved right: " + judgement.reason};
   }
   const verifier::Finding& finding = judgement.faults.back().finding;
-  LlcResult result{LlcOutcome::wrong_code, std::string(pass.substr(0, pass.find(','))), "",
-                   finding.message, evidence_of(judgement)};
+  LlcResult result{LlcOutcome::wrong_code, "", "", finding.message, evidence_of(judgement)};
   if (judgement.offence == mir::Offence::wrong_claim) {
     result.outcome = LlcOutcome::wrong_claim;
   } else if (judgement.offence == mir::Offence::constraint) {
@@ -104,6 +111,27 @@ LlcResult result_of(const mir::Judgement& judgement, std::string_view pass) {
     result.detail = finding.kind;
   } else if (judgement.offence == mir::Offence::inactive_lane) {
     result.detail = name_of(finding.rule);
+  } else {
+    result.detail = judgement.shape.name;
+    result.message += '\n' + judgement.shape.story;
+  }
+  return result;
+}
+
+LlcResult result_of(const ObservedFunction& function) {
+  LlcResult result = result_of(static_cast<const mir::Judgement&>(function));
+  if (!result.is_fault()) {
+    return result;
+  }
+  result.pass = without_instance(function.pass);
+  result.message = fmt::format(
+      "in {}{}: {}", function.name,
+      function.pass.empty() ? "" : fmt::format(", from {} on", function.pass), result.message);
+  if (!function.misled_by.empty()) {
+    result.message += fmt::format("\n{} acts on a wrong live interval that {} has left.",
+                                  result.pass, function.misled_by);
+    result.pass = without_instance(function.misled_by);
+    result.detail = "live-interval";
   }
   return result;
 }

@@ -18,10 +18,30 @@ struct Kernel {
 Finished compile_plainly(const Llc& llc, const Kernel& kernel);
 
 Kernel without_verifiers(Kernel kernel);
+Kernel with_verifiers(Kernel kernel);
+
+/// Whether it is `-run-pass`, or says where to start or stop.
+bool chooses_passes(const std::string& option);
+/// `greedy` for `greedy,1`.
+std::string without_instance(std::string_view pass);
+
+/// What the plug-in is asked for, beyond the first and the last snapshot of each function.
+struct PluginRequest {
+  Words every_pass; ///< The numbers of the only functions to print, after each pass.
+  bool events = false;
+  /// If there are any, it prints no snapshot, and the output is llc's own with these comments.
+  Words marks;
+};
+
+/// LLVM's verifiers stay off, since they object to the numbers that the plug-in gives instructions.
+Finished run_observed(const Llc& llc, const Kernel& kernel, const PluginRequest& request);
 
 struct ObservedFunction : mir::CompileJudgement {
   std::string name;
   std::string number; ///< In its module.
+  bool is_complete = false;
+  std::string events;
+  std::string misled_by; ///< An earlier pass, which has left a wrong live interval.
 };
 
 struct Observation {
@@ -29,15 +49,12 @@ struct Observation {
   Finished exit;                           ///< Its output is the snapshots.
 };
 
-/// LLVM's verifiers stay off, since they object to the numbers that the plug-in gives instructions.
 /// A fault is blamed on the last pass.
-Observation observe(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options);
+Observation observe(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
+                    const PluginRequest& request = {});
 
-/// Compiles again with a snapshot after each pass, to name the guilty one for each faulty function.
-void blame_passes(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
-                  std::span<ObservedFunction> functions);
-
-/// For a function that is faulty, or else right.
-LlcResult result_of(const mir::Judgement& judgement, std::string_view pass);
+/// It names no pass.
+LlcResult result_of(const mir::Judgement& judgement);
+LlcResult result_of(const ObservedFunction& function);
 
 } // namespace regproof::fuzz::llvm

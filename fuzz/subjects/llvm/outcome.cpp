@@ -9,7 +9,7 @@
 namespace regproof::fuzz::llvm {
 namespace {
 
-/// A crash report gives the title of a pass, and the command line wants its name.
+/// The passes that are judged. A crash report gives the title, and the command line wants the name.
 constexpr auto kPassTitles = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"Detect Dead Lanes", "detect-dead-lanes"},
     {"Remove dead machine instructions", "dead-mi-elimination"},
@@ -30,6 +30,20 @@ constexpr auto kPassTitles = std::to_array<std::pair<std::string_view, std::stri
     {"Stack Slot Coloring", "stack-slot-coloring"},
     {"SI lower SGPR spill instructions", "si-lower-sgpr-spills"},
     {"SI Lower WWM Copies", "si-lower-wwm-copies"},
+    {"SI Optimize VGPR LiveRange", "si-opt-vgpr-liverange"},
+    {"SI Lower control flow pseudo instructions", "si-lower-control-flow"},
+    {"SI Whole Quad Mode", "si-wqm"},
+    {"SI optimize exec mask operations pre-RA", "si-optimize-exec-masking-pre-ra"},
+    {"SI Form memory clauses", "si-form-memory-clauses"},
+    {"AMDGPU Pre-RA Long Branch Reg", "amdgpu-pre-ra-long-branch-reg"},
+    {"Fast Register Allocator", "regallocfast"},
+    {"Basic Register Allocator", "regallocbasic"},
+    {"SI Pre-allocate WWM Registers", "si-pre-allocate-wwm-regs"},
+    {"AMDGPU Reserve WWM Registers", "amdgpu-reserve-wwm-regs"},
+    {"GCN NSA Reassign", "amdgpu-nsa-reassign"},
+    {"AMDGPU Rewrite AGPR-Copy-MFMA", "amdgpu-rewrite-agpr-copy-mfma"},
+    {"Mark Last Scratch Load", "amdgpu-mark-last-scratch-load"},
+    {"Machine Copy Propagation Pass", "machine-cp"},
 });
 
 /// What follows `key`, up to `end` or the end of the line.
@@ -82,6 +96,16 @@ std::string LlcResult::signature() const {
   return make_failure(name_of(outcome),
                       pass.empty() || detail.empty() ? pass + detail : pass + '/' + detail, "")
       .signature;
+}
+
+bool LlcResult::is_of_liveness() const {
+  return std::ranges::any_of(
+      std::array{"ive segment", "ive range", "ive interval", "ubrange", "alno"},
+      [this](const char* word) { return detail.find(word) != std::string::npos; });
+}
+
+bool LlcResult::is_before_span() const {
+  return std::ranges::count(kPassTitles, pass, [](const auto& entry) { return entry.second; }) == 0;
 }
 
 LlcFailure explain(const Finished& exit) {

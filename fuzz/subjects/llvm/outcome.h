@@ -8,6 +8,8 @@ namespace regproof::fuzz::llvm {
 enum class LlcOutcome : uint8_t {
   passed,
   out_of_registers, ///< The cap was too tight, which is no fault.
+  not_selected,     ///< llc has failed before the passes that are judged.
+  not_proved,       ///< No execution goes wrong, but that is no pass.
   not_run,
   wrong_code,  ///< An execution of the output goes wrong.
   wrong_claim, ///< It does only if `killed`, `dead` and added implicit defs are believed.
@@ -22,9 +24,9 @@ enum class LlcOutcome : uint8_t {
 };
 
 constexpr auto kOutcomeNames = std::to_array<std::string_view>(
-    {"passed", "out-of-registers", "not-run", "wrong-code", "wrong-claim", "constraint",
-     "unconfirmed", "verifier", "crash", "timeout", "out-of-memory", "invalid-input",
-     "unread-output"});
+    {"passed", "out-of-registers", "not-selected", "not-proved", "not-run", "wrong-code",
+     "wrong-claim", "constraint", "unconfirmed", "verifier", "crash", "timeout", "out-of-memory",
+     "invalid-input", "unread-output"});
 static_assert(kOutcomeNames.size() == static_cast<size_t>(LlcOutcome::unread_output) + 1);
 
 constexpr std::string_view name_of(LlcOutcome outcome) {
@@ -39,6 +41,16 @@ struct LlcResult {
   Evidence evidence;
 
   [[nodiscard]] bool is_fault() const { return outcome > LlcOutcome::not_run; }
+  [[nodiscard]] bool is_refusal() const {
+    return outcome == LlcOutcome::out_of_registers || outcome == LlcOutcome::not_selected;
+  }
+  [[nodiscard]] bool ends_llc() const {
+    return outcome >= LlcOutcome::verifier && outcome <= LlcOutcome::out_of_memory;
+  }
+  /// For an objection of LLVM's verifier: whether it is to live intervals,
+  [[nodiscard]] bool is_of_liveness() const;
+  /// and whether to a pass that selects or optimises instructions in SSA form.
+  [[nodiscard]] bool is_before_span() const;
   /// Without the parts that are empty.
   [[nodiscard]] std::string signature() const;
 };
@@ -47,6 +59,8 @@ struct LlcResult {
 struct LlcFailure {
   LlcResult verdict;
   std::vector<std::string> functions; ///< Those that it names, if any.
+
+  [[nodiscard]] std::string first_function() const { return functions.empty() ? "" : functions[0]; }
 };
 
 LlcFailure explain(const Finished& exit);

@@ -1,11 +1,20 @@
 #pragma once
 
 #include "fuzz/core/subject.h"
+#include "fuzz/subjects/llvm/llc.h"
 
 namespace regproof::fuzz {
+namespace llvm {
 
-/// LLVM's AMDGPU back end, through the llc of that path or name. Throws `UserError` if it is none.
-SubjectRow find_llc_subject(const std::string& name, const InputLimits& limits);
+std::unique_ptr<Subject> make_mir_subject(const Llc& llc, const HarnessSettings& settings);
+/// Needs the plug-in.
+std::unique_ptr<Subject> make_ll_subject(const Llc& llc, const HarnessSettings& settings);
+
+} // namespace llvm
+
+/// LLVM's AMDGPU back end, through the llc of that path or name: one row for MIR, and one for LLVM
+/// IR. Throws `UserError` if it is none.
+std::vector<SubjectRow> find_llc_subjects(const std::string& name, const InputLimits& limits);
 
 /// An llc that cannot compile the plainest function would make a finding of every other. Throws
 /// `UserError`.

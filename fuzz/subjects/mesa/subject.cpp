@@ -40,7 +40,7 @@ public:
 
   /// The reproducer is a file for a bug report: the case, then what goes wrong and ACO's own
   /// listings.
-  Verdict diagnose(std::string_view text, bool /*is_minimal*/, Counters& counters) override {
+  Verdict diagnose(std::string_view text, Counters& counters) override {
     const std::optional<ShaderCase> shader = try_parse_case(text);
     if (!shader) {
       return {.accepted = false};

@@ -185,7 +185,7 @@ private:
          &original, lane);
     Value exec;
     after_.peek(comparison_.exec(), exec);
-    trace_origin("exec set by", after_, comparison_.output, exec, {lane, lane / 32, 1});
+    trace_origin("exec set by", exec, {lane, lane / 32, 1});
     return false;
   }
 
@@ -249,8 +249,17 @@ private:
     }
     witness_->operand = slice(input.operand, {difference.dword * ir::kDwordBytes + byte, 1});
     witness_->fault.finding.at = witness_->operand->at;
-    trace_origin("written by", after_, comparison_.output, found, difference);
-    trace_origin("wanted from", before_, comparison_.input, wanted, difference);
+    witness_->has_lanes = found.lanes != 1;
+    witness_->is_half = input.operand.bytes.size < ir::kDwordBytes ||
+                        (difference.bits & 0xffff) == 0 || difference.bits >> 16 == 0;
+    trace_origin("written by", found, difference, &wanted);
+    if (const std::vector<const Line*> sources = writers_of(before_, wanted, difference);
+        !sources.empty()) {
+      const Line& source = *sources.back();
+      quote(witness_->fault.finding, "wanted from", comparison_.input, source);
+      witness_->wants_constant =
+          source.meaning == Meaning::move && !source.move.sources[0].is_storage();
+    }
   }
 
   /// For a fault in what the last line has made of a mask or a condition.
@@ -269,33 +278,50 @@ private:
       after_.peek(comparison_.exec(), suspect);
     }
     const uint64_t undefined = suspect.bits().undefined;
-    trace_origin("written by", after_, comparison_.output, suspect,
+    trace_origin("written by", suspect,
                  {0, undefined != 0 && (undefined & UINT32_MAX) == 0 ? 1U : 0U, 1});
   }
 
-  /// The last write of the byte, and the moves that brought it there.
-  void trace_origin(std::string_view label, const Wave& wave, const Side& side, const Value& value,
-                    Difference difference) {
-    constexpr unsigned kMostMoves = 6;
+  /// The real writes of the byte, from the last one back through the moves. A write that the lane
+  /// has missed is blamed if it had what is `wanted`.
+  std::vector<const Line*> writers_of(const Wave& wave, const Value& value, Difference difference,
+                                      const Value* wanted = nullptr) {
+    const unsigned half = (difference.bits & 0xffff) == 0 ? 1 : 0;
+    std::vector<const Line*> lines;
+    for (Origin origin = value.origins.empty() ? kNoOrigin
+                                               : value.origins[2 * difference.dword + half];
+         origin != kNoOrigin; origin = wave.registers().write_of(origin).taken_from) {
+      const Write& write = wave.registers().write_of(origin);
+      if (!write.missed && write.line != nullptr) {
+        lines.push_back(write.line);
+      } else if (write.missed && wanted != nullptr && write.line->pair == kUnpaired &&
+                 ((*write.missed ^ wanted->at(difference.dword, difference.lane) >> (16 * half)) &
+                  kLowHalfOfWord) == 0) {
+        witness_->missed = write.line;
+      }
+    }
+    return lines;
+  }
+
+  void trace_origin(std::string_view label, const Value& value, Difference difference,
+                    const Value* wanted = nullptr) {
+    constexpr size_t kMostMoves = 6;
     Finding& finding = witness_->fault.finding;
     if (value.origins.empty()) {
       return;
     }
-    Origin origin = value.origins[2 * difference.dword + ((difference.bits & 0xffff) == 0 ? 1 : 0)];
-    const auto write_of = [&wave](Origin one) { return wave.registers().write_of(one); };
-    while (&side == &comparison_.input && write_of(origin).taken_from != kNoOrigin) {
-      origin = write_of(origin).taken_from;
+    const auto& writers = witness_->writers = writers_of(after_, value, difference, wanted);
+    if (writers.empty()) {
+      checking::add_line(finding, label, "nothing, since the function began");
     }
-    if (write_of(origin).line == nullptr) {
-      return checking::add_line(finding, label, "nothing, since the function began");
-    }
-    for (unsigned moves = 0; write_of(origin).line != nullptr && moves < kMostMoves;
-         ++moves, origin = write_of(origin).taken_from) {
-      const Line& line = *write_of(origin).line;
-      quote(finding, moves == 0 ? label : "taken from", side, line);
-      if (line.meaning == Meaning::restore && write_of(origin).taken_from == kNoOrigin) {
+    for (size_t i = 0; i < std::min(writers.size(), kMostMoves); ++i) {
+      quote(finding, i == 0 ? label : "taken from", comparison_.output, *writers[i]);
+      if (i + 1 == writers.size() && writers[i]->meaning == Meaning::restore) {
         checking::add_line(finding, "taken from", "a slot that nothing has written in this lane");
       }
+    }
+    if (witness_->missed != nullptr) {
+      quote(finding, "missed by", comparison_.output, *witness_->missed);
     }
   }
 

@@ -10,8 +10,14 @@ namespace regproof::verifier::mir::execution {
 struct Witness {
   Fault fault;
   unsigned lane = 0;
-  std::vector<PathStep> path; ///< Through the output. The last step is the faulty one.
-  std::optional<Operand> operand;
+  std::vector<PathStep> path;     ///< Through the output. The last step is the faulty one.
+  std::optional<Operand> operand; ///< The byte, if an instruction reads a wrong one.
+  bool has_lanes = false;         ///< It is of a vector value,
+  bool is_half = false;           ///< whose dword is right in its other half.
+  bool wants_constant = false;
+  /// The last write of what is wrong, and the moves that brought it there, going back.
+  std::vector<const Line*> writers;
+  const Line* missed = nullptr; ///< It would have brought the right value, had the lane been on.
 };
 
 struct Effort {

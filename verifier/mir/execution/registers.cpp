@@ -130,13 +130,15 @@ void Registers::write(Place place, const Value& value, LaneMask lanes, const Lin
         words[lane] = (words[lane] & kept) | (from[value.lanes == 1 ? 0 : lane] << shift & ~kept);
       }
     }
-    for (unsigned half = 0; watched_ && (!place.has_lanes || (lanes >> *watched_ & 1) != 0) &&
-                            half < (is_half ? 1 : 2);
-         ++half) {
-      writes_.push_back(
-          {writer, value.origins.empty() ? kNoOrigin : value.origins[2 * size_t{dword} + half]});
-      origins_[2 * size_t{place.cell + dword} + half + shift / kHalfBits] =
-          static_cast<Origin>(writes_.size() - 1);
+    for (unsigned half = 0; watched_ && half < (is_half ? 1 : 2); ++half) {
+      Origin& origin = origins_[2 * size_t{place.cell + dword} + half + shift / kHalfBits];
+      if (!place.has_lanes || (lanes >> *watched_ & 1) != 0) {
+        writes_.push_back(
+            {writer, value.origins.empty() ? kNoOrigin : value.origins[2 * size_t{dword} + half]});
+      } else {
+        writes_.push_back({writer, origin, value.at(dword, *watched_) >> (half * kHalfBits)});
+      }
+      origin = static_cast<Origin>(writes_.size() - 1);
     }
   }
 }

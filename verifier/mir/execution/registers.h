@@ -11,6 +11,8 @@ namespace regproof::verifier::mir::execution {
 struct Write {
   const Line* line = nullptr;
   Origin taken_from = kNoOrigin; ///< If it only moved data.
+  /// If the lane was off: what it would have got. Then `taken_from` is what it has kept.
+  std::optional<Word> missed;
 };
 
 /// The registers and slots of one function, in all lanes. Room is made as they are touched.

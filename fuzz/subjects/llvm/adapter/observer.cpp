@@ -1,9 +1,14 @@
 // Puts a pass that only looks behind each pass from SSA to the first machine-cp, and prints the
 // function there to standard output. It judges nothing, and leaves the code as it would have been.
+#include "fuzz/subjects/llvm/adapter/events.h"
 #include "fuzz/subjects/llvm/adapter/snapshot.h"
 
 #include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/MachineInstrBuilder.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/PassInfo.h>
 #include <llvm/PassRegistry.h>
@@ -26,6 +31,9 @@ cl::opt<bool> starts_with_input("regproof-mir-input",
 cl::list<std::string> run_passes("regproof-run-passes",
                                  cl::desc("What each regproof-observe of -run-pass follows"),
                                  cl::CommaSeparated);
+cl::opt<bool> prints_events("regproof-events", cl::desc("Say what each pass has done"));
+cl::list<std::string> marks("regproof-mark",
+                            cl::desc("FUNCTION:RANK:TEXT puts a comment before that instruction"));
 
 /// The first two are the last passes in SSA form, without optimisation and with it.
 constexpr const char* kPasses[] = {"localstackalloc",
@@ -100,6 +108,31 @@ private:
   size_t own_substitutions_ = 0;
 };
 
+/// The rank is that in the last snapshot. A comment is inline assembly, so it may change how later
+/// passes order the code around it.
+void add_marks(MachineFunction& function) {
+  size_t rank = 0;
+  for (MachineBasicBlock& block : function) {
+    for (MachineInstr& instruction : block.instrs()) {
+      if (!is_printed(instruction)) {
+        continue;
+      }
+      const std::string key = utostr(function.getFunctionNumber()) + ':' + utostr(rank++) + ':';
+      for (StringRef mark : marks) {
+        if (mark.consume_front(key)) {
+          BuildMI(block,
+                  instruction.isTerminator()
+                      ? block.getFirstTerminator()
+                      : MachineBasicBlock::iterator(getBundleStart(instruction.getIterator())),
+                  DebugLoc(), function.getSubtarget().getInstrInfo()->get(TargetOpcode::INLINEASM))
+              .addExternalSymbol(function.createExternalSymbolName(mark))
+              .addImm(InlineAsm::Extra_HasSideEffects);
+        }
+      }
+    }
+  }
+}
+
 /// The observers, in the order in which they run, and what they hand on to each other.
 class Span {
 public:
@@ -125,6 +158,9 @@ public:
     if (index == first) {
       numbering_.begin(function);
     }
+    if (prints_events) {
+      index == first ? events_.begin(function) : events_.add(function, label(index));
+    }
     const bool is_wanted =
         functions_in_full.empty()
             ? index == first || index == last
@@ -146,12 +182,15 @@ public:
       outs() << print_head(function, label(index)) << (has_saves ? print_preserved(function) : "")
              << "number: " << function.getFunctionNumber()
              << "\nrole: " << (index == first ? "first" : (starts_anew ? "anew" : "later"))
-             << (index == last ? " last\n" : "\n")
+             << (index == last ? " last\nevents:" + events_.text() + '\n' : "\n")
              << print_body(function, awaits_rewriter(index) ? assignment : nullptr);
       outs().flush(); // llc may crash in the next pass.
     }
     if (index == last) {
       numbering_.end(function);
+      if (!marks.empty()) {
+        add_marks(function);
+      }
     }
   }
 
@@ -173,6 +212,7 @@ private:
 
   std::vector<StringRef> passes_;
   Numbering numbering_;
+  EventLog events_;
   std::string before_wqm_;
   std::string head_before_wqm_; ///< Empty if that snapshot is printed anyway, or never.
 };

@@ -86,8 +86,7 @@ public:
       }
       out_ << '\n';
       for (const MachineInstr& instruction : block.instrs()) {
-        if (instruction.isBundled() ||
-            (!instruction.isDebugInstr() && !instruction.isCFIInstruction())) {
+        if (is_printed(instruction)) {
           print(instruction);
         }
       }
@@ -274,6 +273,11 @@ private:
 };
 
 } // namespace
+
+bool is_printed(const MachineInstr& instruction) {
+  return instruction.isBundled() ||
+         (!instruction.isDebugInstr() && !instruction.isCFIInstruction());
+}
 
 std::string print_preserved(const MachineFunction& function) {
   const TargetRegisterInfo& registers = *function.getSubtarget().getRegisterInfo();

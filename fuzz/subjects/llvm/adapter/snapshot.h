@@ -15,6 +15,9 @@ std::string print_head(const llvm::MachineFunction& function, llvm::StringRef pa
 /// The line that lists the SGPRs that a callee keeps. Its VGPRs are saved only with the frame.
 std::string print_preserved(const llvm::MachineFunction& function);
 
+/// Notes for a debugger are not.
+bool is_printed(const llvm::MachineInstr& instruction);
+
 /// From `body:` to `...`. A virtual register that has a place in `assignment` is printed as that.
 std::string print_body(const llvm::MachineFunction& function,
                        const llvm::VirtRegMap* assignment = nullptr);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "fuzz/harness/board.h"
+
+namespace regproof::fuzz {
+
+/// The life of a worker whose subject reports events. A case with a new event joins the corpus in
+/// `folder`, which all workers share. Batches are generated afresh, or are mutants of the corpus or
+/// of the row's seed files.
+void fuzz_by_events(Subject& subject, Format& format, const SubjectRow& row,
+                    const std::string& folder, Board& board);
+
+} // namespace regproof::fuzz

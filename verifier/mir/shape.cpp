@@ -1,0 +1,105 @@
+#include "verifier/mir/shape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace regproof::verifier::mir {
+namespace {
+
+/// Whether lanes that the program has turned off are on at this line.
+bool runs_in_whole_wave(const Side& side, const Line& line) {
+  bool is_inside = false;
+  for (const Line* before = side.lines[line.block].data(); before != &line; ++before) {
+    const std::string& opcode = before->instruction->opcode;
+    is_inside =
+        opcode.starts_with("ENTER_STRICT_") || (is_inside && !opcode.starts_with("EXIT_STRICT_"));
+  }
+  return is_inside;
+}
+
+bool is_constant(const Line& line) {
+  return line.meaning == Meaning::move && !line.move.sources.front().is_storage();
+}
+
+bool moves_half(const Line& line) {
+  return line.meaning == Meaning::move && line.move.destination.bytes.size < ir::kDwordBytes;
+}
+
+} // namespace
+
+Shape shape_of(const Comparison& comparison, const execution::Witness& witness) {
+  const unsigned lane = witness.lane;
+  const auto has_writer = [&witness](const auto& test) {
+    return std::ranges::any_of(witness.writers, [&](const Line* line) { return test(*line); });
+  };
+  if (witness.fault.finding.rule == Rule::form) {
+    return {"changed-flow",
+            "The output does not run the instructions of the input in their order."};
+  }
+  if (has_writer([](const Line& line) { return line.meaning == Meaning::restore_from_lane; })) {
+    return {"spill-lane",
+            "A scalar value is spilled to a lane of a VGPR. When it is read back, that "
+            "lane no longer holds it, so the whole wave goes on with a wrong value."};
+  }
+  if (!witness.operand) {
+    return {"wrong-mask",
+            fmt::format("A mask or a condition is not that of the input, so lane {} runs code that "
+                        "it must skip, or skips code that it must run.",
+                        lane)};
+  }
+  if (witness.missed != nullptr) {
+    return {"missed-lane",
+            fmt::format("The instruction that should bring the value runs while lane {0} is off. "
+                        "When lane {0} is on again, it reads what was there before.",
+                        lane)};
+  }
+  if (witness.has_lanes && has_writer([&](const Line& line) {
+        return line.is_whole_wave || runs_in_whole_wave(comparison.output, line);
+      })) {
+    return {"whole-wave-write",
+            fmt::format("A register is written while all lanes are on for whole-wave code. The "
+                        "program has lane {} off there, and that lane keeps another value in the "
+                        "register, which is destroyed.",
+                        lane)};
+  }
+  const std::string where = witness.has_lanes ? fmt::format("In lane {}", lane) : "In all lanes";
+  if (!witness.operand->is_storage() ||
+      (!witness.writers.empty() && is_constant(*witness.writers.back()) &&
+       witness.wants_constant)) {
+    return {"wrong-constant", where + ", an instruction gets another constant than in the input."};
+  }
+  return {witness.is_half || has_writer(moves_half) ? "lost-half" : "lost-value",
+          where + ", a value is still needed, but the register that is read for it has been "
+                  "overwritten, or has never been given it."};
+}
+
+std::vector<Mark> marks_of(const Comparison& comparison, const execution::Witness& witness) {
+  std::vector<std::pair<const Line*, std::string>> notes;
+  if (!witness.path.empty()) {
+    notes.emplace_back(witness.path.back().line,
+                       fmt::format("goes wrong in lane {}", witness.lane));
+  }
+  if (witness.missed != nullptr) {
+    notes.emplace_back(witness.missed, fmt::format("runs while lane {} is off", witness.lane));
+  }
+  for (const Line* writer : witness.writers) {
+    notes.emplace_back(writer, writer == witness.writers.back() ? "writes the wrong value"
+                                                                : "moves the wrong value");
+  }
+  std::vector<Mark> marks;
+  size_t rank = 0;
+  for (const Block& block : comparison.output.function->blocks) {
+    for (const Instruction& instruction : block.instructions) {
+      const auto note = std::ranges::find(
+          notes, &instruction, [](const auto& entry) { return entry.first->instruction; });
+      if (note != notes.end()) {
+        marks.push_back({instruction.position, rank, note->second});
+      }
+      ++rank;
+    }
+  }
+  return marks;
+}
+
+} // namespace regproof::verifier::mir
