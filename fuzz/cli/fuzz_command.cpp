@@ -120,8 +120,7 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options, Results& results) {
   }
   if (!options.seeds.empty() &&
       std::ranges::all_of(plan.subjects, [](auto& one) { return one.row.seed_files.empty(); })) {
-    throw fuzz::UserError(
-        "--seeds takes LLVM IR, for a guided campaign with --llc and its plug-in");
+    throw fuzz::UserError("--seeds is for a guided campaign in the format ll");
   }
   return plan;
 }
@@ -216,7 +215,8 @@ void add_fuzz_command(Commands& commands) {
       ->type_name("DIR")
       ->capture_default_str();
   add_subject_options(app, options.subjects, true);
-  add_format_option(app, options.format, "Only cases of this format; --llc takes both ll and mir");
+  add_format_option(app, options.format,
+                    "Only cases of this format, where a subject takes several");
   app.add_option("--seeds", options.seeds, "Also vary the real programs in this folder")
       ->type_name("DIR");
   app.add_option("--suppress", options.suppressions,
@@ -226,7 +226,7 @@ void add_fuzz_command(Commands& commands) {
   add_feature_options(app, options.features);
   add_limit_options(app, options.limits);
   add_seconds_option(app, "--reduce-time", options.reduce_time,
-                     "For each new finding; 0 is none, and the default is 20, or 120 for --llc")
+                     "For each new finding; 0 is none, and the default is 20, or 120 for LLVM")
       ->default_str("");
   app.add_flag("--verify-every-stage", options.verify_every_stage,
                "Also verify the stages before assignment");

@@ -144,10 +144,10 @@ TEST(Layers, EachRuleRejectsSomething) {
 TEST(Layers, OnlySubjectsAndEntryPointsNameASubject) {
   const std::regex name(
       R"re("(pipeline|parsers|corrupt|allocator|llc-?)"|--(allocator|llc|mesa|harness)\b|Llc(Subject|Runner)|(make|find)_\w+_subject)re");
-  std::set<std::string> naming;
+  std::set<std::string> naming; // But for the reader of RUN lines, whose syntax has the name.
   for_each_line([&](const std::string& file, const std::string& line) {
     if (file.starts_with("fuzz/") && !file.starts_with("fuzz/harness/entry/") &&
-        std::regex_search(line, name)) {
+        file != "fuzz/formats/ll/run_line.cpp" && std::regex_search(line, name)) {
       naming.insert(file);
     }
   });

@@ -123,8 +123,7 @@ TEST_P(WithOneLlc, ReducesWrongCodeToWhatItNeeds) {
                             "  bb.6:\n    S_NOP 8, implicit %71\n  bb.0:\n"));
   const nlohmann::json result =
       run("regproof reduce big.mir -o small.mir --json --llc " + GetParam()).json();
-  EXPECT_EQ(result["findings"][0]["signature"],
-            "wrong-code/twoaddressinstruction/subregister+constant+commute");
+  EXPECT_EQ(result["findings"][0]["signature"], "wrong-code/twoaddressinstruction/wrong-constant");
   EXPECT_LE(result["instructions"], 5);
   EXPECT_THAT(read("small.mir"), StartsWith("# RUN: " + GetParam()));
 }
@@ -197,7 +196,7 @@ TEST_P(WithOneLlc, ACampaignKeepsMergesAndSuppressesFindings) {
 
   const nlohmann::json reduced = run(fuzz + "--dir reduced").json()["findings"];
   ASSERT_EQ(reduced.size(), 1);
-  EXPECT_THAT(reduced[0]["signature"].get<std::string>(), testing::EndsWith("/constant"));
+  EXPECT_THAT(reduced[0]["signature"].get<std::string>(), testing::EndsWith("/wrong-constant"));
   EXPECT_EQ(reduced[0]["hits"], finding["hits"]);
 
   write("known", "# Of the sed script.\r\nwrong-code/*\r\n");

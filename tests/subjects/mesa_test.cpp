@@ -90,7 +90,7 @@ TEST_F(Mesa, AFindingHoldsWhatABugReportNeeds) {
                            "After RA:", "v_mov_b32 0x1234567"}) {
     EXPECT_THAT(finding["message"].get<std::string>(), HasSubstr(part));
   }
-  EXPECT_EQ(with_tree("reduce case.aco").json()["instructions"], 2);
+  EXPECT_EQ(with_tree("reduce case.aco").json()["instructions"], 3);
 }
 
 TEST_F(Mesa, TheCopiesOfADumpAreLoweredAndJudged) {

@@ -22,6 +22,24 @@ bool is_constant(const Line& line) {
   return line.meaning == Meaning::move && !line.move.sources.front().is_storage();
 }
 
+/// For a line that has run with too few lanes on.
+std::string_view name_of_miss(const Side& side, const Line& line) {
+  const std::vector<Line>& lines = side.lines[line.block];
+  for (const Line* later = &line + 1; later != lines.data() + lines.size(); ++later) {
+    if (std::ranges::any_of(later->instruction->operands, [](const Operand& operand) {
+          return operand.def && operand.is_physical() && is_exec(operand.at);
+        })) {
+      const std::string& opcode = later->instruction->opcode;
+      if (opcode.starts_with("S_MOV_") || opcode.starts_with("S_OR_")) {
+        return opcode.ends_with("_term") ? "move-above-exec-terminator" : "move-above-exec-restore";
+      }
+      break;
+    }
+  }
+  return line.meaning == Meaning::other || is_constant(line) ? "remat-misses-lane"
+                                                             : "move-misses-lane";
+}
+
 bool moves_half(const Line& line) {
   return line.meaning == Meaning::move && line.move.destination.bytes.size < ir::kDwordBytes;
 }
@@ -49,7 +67,7 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
                         lane)};
   }
   if (witness.missed != nullptr) {
-    return {"missed-lane",
+    return {name_of_miss(comparison.output, *witness.missed),
             fmt::format("The instruction that should bring the value runs while lane {0} is off. "
                         "When lane {0} is on again, it reads what was there before.",
                         lane)};

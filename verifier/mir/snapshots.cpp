@@ -7,6 +7,15 @@
 namespace regproof::verifier::mir {
 namespace {
 
+/// LLVM does not list that read, so it is no wrong claim to call the last write before it dead.
+void revive(Block& block, const Operand& sgpr) {
+  for (Instruction& instruction : block.instructions) {
+    for (Operand& operand : instruction.operands) {
+      operand.ends_life &= !(operand.def && operand.is_physical() && overlap(operand, sgpr));
+    }
+  }
+}
+
 /// Has each return of both functions read the SGPRs that the output must preserve, and does write.
 /// The input keeps their first values in registers of its own.
 void read_preserved_at_returns(Function& input, Function& output) {
@@ -45,6 +54,7 @@ void read_preserved_at_returns(Function& input, Function& output) {
         if (!block.instructions.empty() && returns(block.instructions.back())) {
           std::vector<Operand>& operands = block.instructions.back().operands;
           operands.insert(std::ranges::find_if(operands, &Operand::implicit), operand);
+          revive(block, own);
         }
       }
     }

@@ -55,9 +55,8 @@ std::string find_misleader(const Llc& llc, const Kernel& kernel, const mir::Judg
   if (is_allocator(function.pass)) {
     const auto [objection, names] = explain(compile_plainly(llc, with_verifiers(kernel)));
     const auto suspect = std::ranges::find(suspects, objection.pass);
-    return objection.outcome == LlcOutcome::verifier && names == std::vector{function.name} &&
-                   objection.is_of_liveness() && suspect != suspects.end() &&
-                   !is_allocator(*suspect)
+    return names == std::vector{function.name} && objection.is_of_liveness() &&
+                   suspect != suspects.end() && !is_allocator(*suspect)
                ? *suspect
                : "";
   }
@@ -111,8 +110,18 @@ std::optional<Kernel> isolate_passes(const Llc& llc, const Kernel& kernel,
                                : pass;
   std::optional<Kernel> isolated =
       restart(llc, kernel, function.misled_by.empty() ? pass : function.misled_by, last);
-  return standing_in(llc, isolated, options, function.name) == mir::Standing::faulty ? isolated
-                                                                                     : std::nullopt;
+  if (standing_in(llc, isolated, options, function.name) == mir::Standing::faulty) {
+    return isolated;
+  }
+  // A wrong interval need not lead to wrong code for LLVM's verifier to see it.
+  isolated = function.misled_by.empty()
+                 ? std::nullopt
+                 : restart(llc, kernel, function.misled_by, function.misled_by);
+  if (isolated &&
+      explain(compile_plainly(llc, with_verifiers(*isolated))).verdict.is_of_liveness()) {
+    return with_verifiers(*isolated);
+  }
+  return std::nullopt;
 }
 
 } // namespace regproof::fuzz::llvm

@@ -46,7 +46,9 @@ std::string marked_assembly(const Llc& llc, Kernel kernel, const ObservedFunctio
   const size_t start = exit.output.find('\n' + function.name + ':');
   return !exit.succeeded() || start == std::string::npos
              ? ""
-             : exit.output.substr(start, exit.output.find(".Lfunc_end", start) - start);
+             : exit.output.substr(start, std::min(exit.output.find("\t.section", start),
+                                                  exit.output.find(".Lfunc_end", start)) -
+                                             start);
 }
 
 } // namespace
@@ -91,7 +93,7 @@ Attachments attachments_for(const Llc& llc, const Kernel& kernel, const mir::Jud
   Attachments files;
   if (const std::optional<Kernel> isolated = isolate_passes(llc, kernel, options, blamed)) {
     files["one-pass.mir"] = print_header(llc, *isolated, failure) + isolated->bytes;
-    report += "\n## In isolation\n\n`one-pass.mir` fails in the same way under these options:\n" +
+    report += "\n## In isolation\n\n`one-pass.mir` fails too, under these options:\n" +
               as_code(fmt::to_string(fmt::join(isolated->options, " ")));
   }
   files["report.md"] = std::move(report);

@@ -2,8 +2,6 @@
 
 #include "fuzz/subjects/llvm/blame.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace regproof::fuzz::llvm {
@@ -11,7 +9,6 @@ namespace regproof::fuzz::llvm {
 Failure Examination::failure() const {
   Failure failure{std::string(name_of(verdict.outcome)), verdict.signature(), verdict.message};
   if (unverified && unverified->is_fault()) {
-    failure.signature += fmt::format("/then-{}", name_of(unverified->outcome));
     failure.message += "\nWith the verifiers off, " + unverified->message;
   } else if (unverified) {
     failure.message += unverified->outcome == LlcOutcome::passed
@@ -42,10 +39,14 @@ Examination combine(LlcResult verified, LlcResult unverified) {
                                                 : "\nLLVM's verifiers accept it.";
     return {std::move(unverified), std::nullopt, verified.is_fault()};
   }
-  if (objects && !unverified.is_refusal()) {
+  if (unverified.is_refusal() || !verified.is_fault() ||
+      (unverified.is_fault() && (!objects || verified.pass == unverified.pass))) {
+    return {std::move(unverified)};
+  }
+  if (objects) {
     return {std::move(verified), std::move(unverified), true};
   }
-  return {std::move(verified.is_fault() && !unverified.is_refusal() ? verified : unverified)};
+  return {std::move(verified)};
 }
 
 Kernel within_span(Kernel kernel) {

@@ -18,7 +18,7 @@ struct Examination {
   [[nodiscard]] Verdict as_verdict() const;
 };
 
-/// Wrong code outranks an objection, which is most often its symptom.
+/// An objection is a symptom of wrong code, and of any other fault of its own pass.
 Examination combine(LlcResult verified, LlcResult unverified);
 
 /// Ends the compile where the plug-in stops watching, unless the options end it.

@@ -97,14 +97,10 @@ public:
       return Subject::sift(goal, candidates, counters);
     }
     LlcBatch batch(candidates, machine_);
-    if (goal_.unverified && goal_.unverified->is_fault()) {
-      keep_like(batch, *goal_.unverified, false); // The cheaper sieve.
-    }
-    keep_like(batch, wanted, wanted.ends_llc());
-    if (wanted.ends_llc()) {
-      return {batch.chosen, batch.chosen.empty() ? candidates.size() : batch.chosen[0] + 1};
-    }
-    Survivors survivors{batch.chosen, candidates.size()};
+    keep_like(batch, wanted, wanted.outcome == LlcOutcome::verifier);
+    Survivors survivors{batch.chosen, wanted.ends_llc() && !batch.chosen.empty()
+                                          ? batch.chosen[0] + 1
+                                          : candidates.size()};
     survivors.confirm_first([&](size_t i) {
       return runner_.examine({batch.functions[i], batch.options, ""}).keeps(goal_);
     });

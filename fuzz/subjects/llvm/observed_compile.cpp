@@ -131,7 +131,7 @@ LlcResult result_of(const ObservedFunction& function) {
     result.message += fmt::format("\n{} acts on a wrong live interval that {} has left.",
                                   result.pass, function.misled_by);
     result.pass = without_instance(function.misled_by);
-    result.detail = "live-interval";
+    result.detail = kLiveInterval;
   }
   return result;
 }

@@ -85,7 +85,10 @@ LlcFailure explain_verifier(std::string_view errors, std::string_view running) {
   }
   const std::string pass =
       pass_named(running.starts_with("Verify generated") ? between(errors, "# After ") : running);
-  return {{LlcOutcome::verifier, pass, std::string(complaint),
+  const bool is_of_liveness = std::ranges::any_of(
+      std::array{"ive segment", "ive range", "ive interval", "ubrange", "alno"},
+      [complaint](const char* word) { return complaint.find(word) != std::string_view::npos; });
+  return {{LlcOutcome::verifier, pass, std::string(is_of_liveness ? kLiveInterval : complaint),
            fmt::format("LLVM's verifier objects to the work of {}: {}{}", pass, complaint, quoted)},
           {function}};
 }
@@ -96,12 +99,6 @@ std::string LlcResult::signature() const {
   return make_failure(name_of(outcome),
                       pass.empty() || detail.empty() ? pass + detail : pass + '/' + detail, "")
       .signature;
-}
-
-bool LlcResult::is_of_liveness() const {
-  return std::ranges::any_of(
-      std::array{"ive segment", "ive range", "ive interval", "ubrange", "alno"},
-      [this](const char* word) { return detail.find(word) != std::string::npos; });
 }
 
 bool LlcResult::is_before_span() const {

@@ -33,6 +33,9 @@ constexpr std::string_view name_of(LlcOutcome outcome) {
   return kOutcomeNames[static_cast<size_t>(outcome)];
 }
 
+/// One wrong interval draws any of many complaints, and any shape of wrong code.
+constexpr std::string_view kLiveInterval = "live-interval";
+
 struct LlcResult {
   LlcOutcome outcome = LlcOutcome::not_run;
   std::string pass;   ///< As `-run-pass` spells it; empty if it is not known.
@@ -47,9 +50,10 @@ struct LlcResult {
   [[nodiscard]] bool ends_llc() const {
     return outcome >= LlcOutcome::verifier && outcome <= LlcOutcome::out_of_memory;
   }
-  /// For an objection of LLVM's verifier: whether it is to live intervals,
-  [[nodiscard]] bool is_of_liveness() const;
-  /// and whether to a pass that selects or optimises instructions in SSA form.
+  [[nodiscard]] bool is_of_liveness() const {
+    return outcome == LlcOutcome::verifier && detail == kLiveInterval;
+  }
+  /// Whether its pass selects instructions, or optimises them in SSA form.
   [[nodiscard]] bool is_before_span() const;
   /// Without the parts that are empty.
   [[nodiscard]] std::string signature() const;

@@ -469,7 +469,7 @@ private:
          std::ranges::any_of(steps().writes(step), has_lanes))) {
       throw Obstacle{"exec may differ", line_};
     }
-    const Term* wanted = &event_terms_[event.first_term];
+    const Term* wanted = event_terms_.data() + event.first_term;
     const Term* found = reads_.data();
     if (operation.commutes) {
       const Claim claim{factors_of(operation, wanted), factors_of(step.line->operation, found),

@@ -213,7 +213,9 @@ private:
     } else {
       std::string text;
       raw_string_ostream stream(text);
-      if (!operand.isMetadata()) { // To print that, LLVM numbers the whole module.
+      if (operand.isSymbol() && operand.getParent()->isInlineAsm()) {
+        stream << operand.getSymbolName();
+      } else if (!operand.isMetadata()) { // To print that, LLVM numbers the whole module.
         operand.print(stream, &registers_);
       }
       out_ << "&\"" << plain(text) << '"';
