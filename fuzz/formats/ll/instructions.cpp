@@ -16,11 +16,11 @@ bool is_tuple(const Value& value) {
   return value.type.starts_with('<') && value.type.ends_with("i32>");
 }
 
-/// Such as `~{v[0:3]},~{v4}`. llc would spend most of its time on the parts of longer tuples.
+/// Such as `~{v[0:1]},~{v2}`. llc would spend most of its time on the parts of longer tuples.
 std::string clobber_list(char bank, unsigned first, unsigned end) {
   std::vector<std::string> parts;
   for (unsigned size = 1; first < end; first += size) {
-    for (size = 4; size > 1 && (first % size != 0 || first + size > end);) {
+    for (size = 2; size > 1 && (first % size != 0 || first + size > end);) {
       size /= 2;
     }
     parts.push_back(size == 1 ? fmt::format("~{{{}{}}}", bank, first)

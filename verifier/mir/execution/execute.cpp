@@ -253,12 +253,9 @@ private:
     witness_->is_half = input.operand.bytes.size < ir::kDwordBytes ||
                         (difference.bits & 0xffff) == 0 || difference.bits >> 16 == 0;
     trace_origin("written by", found, difference, &wanted);
-    if (const std::vector<const Line*> sources = writers_of(before_, wanted, difference);
-        !sources.empty()) {
-      const Line& source = *sources.back();
-      quote(witness_->fault.finding, "wanted from", comparison_.input, source);
-      witness_->wants_constant =
-          source.meaning == Meaning::move && !source.move.sources[0].is_storage();
+    witness_->sources = writers_of(before_, wanted, difference);
+    if (!witness_->sources.empty()) {
+      quote(witness_->fault.finding, "wanted from", comparison_.input, *witness_->sources.back());
     }
   }
 

@@ -12,11 +12,11 @@ struct Witness {
   unsigned lane = 0;
   std::vector<PathStep> path;     ///< Through the output. The last step is the faulty one.
   std::optional<Operand> operand; ///< The byte, if an instruction reads a wrong one.
-  bool has_lanes = false;         ///< It is of a vector value,
-  bool is_half = false;           ///< whose dword is right in its other half.
-  bool wants_constant = false;
+  bool has_lanes = false;         ///< It is of a vector value.
+  bool is_half = false;           ///< Only a half of its dword is read, or is wrong.
   /// The last write of what is wrong, and the moves that brought it there, going back.
   std::vector<const Line*> writers;
+  std::vector<const Line*> sources; ///< Likewise of what the input reads there.
   const Line* missed = nullptr; ///< It would have brought the right value, had the lane been on.
 };
 

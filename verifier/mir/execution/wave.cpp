@@ -152,11 +152,17 @@ void Wave::end_line(const Line& line) {
 void Wave::run(const Line& line) {
   const LaneMask lanes = line.is_whole_wave ? all_lanes_ : exec();
   switch (line.meaning) {
+  case Meaning::implicit_def:
+    // With a note, it only stands for what a live interval claims.
+    if (line.instruction->operands.back().kind == Operand::Kind::symbol &&
+        &side_ == &comparison_.output && !strictness_.liveness_claims) {
+      break;
+    }
+    [[fallthrough]];
   case Meaning::move:
   case Meaning::sequence:
   case Meaning::insert:
   case Meaning::extract:
-  case Meaning::implicit_def:
     return run_moves();
   case Meaning::other:
   case Meaning::logic:

@@ -142,7 +142,8 @@ public:
   }
   [[nodiscard]] size_t size() const { return passes_.size(); }
 
-  void observe(size_t index, MachineFunction& function, const VirtRegMap* assignment) {
+  void observe(size_t index, MachineFunction& function, const VirtRegMap* assignment,
+               const LiveIntervals* intervals) {
     const auto is_start = [](StringRef pass) {
       return pass == kInput || pass == kPasses[0] || pass == kPasses[1];
     };
@@ -166,12 +167,14 @@ public:
             ? index == first || index == last
             : is_contained(functions_in_full, utostr(function.getFunctionNumber()));
     // si-wqm changes the meaning on purpose. Where it acts, the check starts again behind it.
-    if (index != last && passes_[index + 1] == "si-wqm") {
-      before_wqm_ = print_body(function);
+    const bool precedes_wqm = index != last && passes_[index + 1] == "si-wqm";
+    if (precedes_wqm) {
+      before_wqm_ = print_body(function, nullptr, intervals);
       head_before_wqm_ =
           is_wanted || !functions_in_full.empty() ? "" : print_head(function, label(index));
     }
-    const bool starts_anew = passes_[index] == "si-wqm" && print_body(function) != before_wqm_;
+    const bool starts_anew =
+        passes_[index] == "si-wqm" && print_body(function, nullptr, intervals) != before_wqm_;
     if (starts_anew) {
       outs() << head_before_wqm_ << (head_before_wqm_.empty() ? "" : before_wqm_);
       Numbering::extend(function);
@@ -183,7 +186,8 @@ public:
              << "number: " << function.getFunctionNumber()
              << "\nrole: " << (index == first ? "first" : (starts_anew ? "anew" : "later"))
              << (index == last ? " last\nevents:" + events_.text() + '\n' : "\n")
-             << print_body(function, awaits_rewriter(index) ? assignment : nullptr);
+             << print_body(function, awaits_rewriter(index) ? assignment : nullptr,
+                           precedes_wqm || starts_anew ? intervals : nullptr);
       outs().flush(); // llc may crash in the next pass.
     }
     if (index == last) {
@@ -230,7 +234,9 @@ public:
 
   bool runOnMachineFunction(MachineFunction& function) override {
     const auto* assignment = getAnalysisIfAvailable<VirtRegMapWrapperLegacy>();
-    span.observe(index_, function, assignment == nullptr ? nullptr : &assignment->getVRM());
+    auto* intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
+    span.observe(index_, function, assignment == nullptr ? nullptr : &assignment->getVRM(),
+                 intervals == nullptr ? nullptr : &intervals->getLIS());
     return false;
   }
 

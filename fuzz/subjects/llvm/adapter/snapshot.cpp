@@ -61,8 +61,9 @@ std::string plain(StringRef text) {
 
 class BodyPrinter {
 public:
-  BodyPrinter(const MachineFunction& function, const VirtRegMap* assignment)
-      : function_(function), assignment_(assignment),
+  BodyPrinter(const MachineFunction& function, const VirtRegMap* assignment,
+              const LiveIntervals* intervals)
+      : function_(function), assignment_(assignment), intervals_(intervals),
         instructions_(*function.getSubtarget().getInstrInfo()),
         registers_(*function.getSubtarget().getRegisterInfo()),
         has_class_(function.getRegInfo().getNumVirtRegs()) {
@@ -87,6 +88,7 @@ public:
       out_ << '\n';
       for (const MachineInstr& instruction : block.instrs()) {
         if (is_printed(instruction)) {
+          print_parts_not_live(instruction);
           print(instruction);
         }
       }
@@ -101,6 +103,37 @@ private:
     static std::map<const char*, std::string> names;
     std::string& known = names[name];
     return known.empty() ? known = StringRef(name).lower() : known;
+  }
+
+  void print_parts_not_live(const MachineInstr& instruction) {
+    if (intervals_ == nullptr || instruction.isBundled() || instruction.isTerminator() ||
+        intervals_->isNotInMIMap(instruction)) {
+      return;
+    }
+    const MachineRegisterInfo& uses = function_.getRegInfo();
+    for (const MachineOperand& use : instruction.all_uses()) {
+      const Register named = use.getReg();
+      if (!named.isVirtual() || use.isUndef() || !intervals_->hasInterval(named) ||
+          !intervals_->getInterval(named).hasSubRanges()) {
+        continue;
+      }
+      LaneBitmask parts = use.getSubReg() == 0 ? uses.getMaxLaneMaskForVReg(named)
+                                               : registers_.getSubRegIndexLaneMask(use.getSubReg());
+      for (const LiveInterval::SubRange& range : intervals_->getInterval(named).subranges()) {
+        if (range.liveAt(intervals_->getInstructionIndex(instruction))) {
+          parts &= ~range.LaneMask;
+        }
+      }
+      SmallVector<unsigned> indices;
+      if (parts.any() &&
+          registers_.getCoveringSubRegIndexes(uses.getRegClass(named), parts, indices)) {
+        for (const unsigned index : indices) {
+          out_ << "    %" << named.virtRegIndex() << '.' << registers_.getSubRegIndexName(index)
+               << ':' << lower(registers_.getRegClassName(uses.getRegClass(named)))
+               << " = IMPLICIT_DEF &\"not live\" ;\n";
+        }
+      }
+    }
   }
 
   void print(const MachineInstr& instruction) {
@@ -265,6 +298,7 @@ private:
 
   const MachineFunction& function_;
   const VirtRegMap* assignment_;
+  const LiveIntervals* intervals_;
   const TargetInstrInfo& instructions_;
   const TargetRegisterInfo& registers_;
   BitVector has_class_;
@@ -287,18 +321,18 @@ std::string print_preserved(const MachineFunction& function) {
   // Where LLVM sees all the callers, it tells them what is clobbered, and saves nothing.
   const bool saves = !function.getTarget().Options.EnableIPRA ||
                      !TargetFrameLowering::isSafeForNoCSROpt(function.getFunction());
+  const MCPhysReg* const callee_saved = uses.getCalleeSavedRegs();
   return "preserved: " +
-         print_registers(registers,
-                         [&](MCRegister dword) {
-                           const StringRef name = registers.getName(dword);
-                           bool is_saved =
-                               name == "SGPR30" || name == "SGPR31"; // The return address.
-                           for (const MCPhysReg* saved = uses.getCalleeSavedRegs();
-                                saves && *saved != 0; ++saved) {
-                             is_saved |= *saved == dword;
-                           }
-                           return is_saved && name.starts_with("SGPR") && !uses.isReserved(dword);
-                         }) +
+         print_registers(
+             registers,
+             [&](MCRegister dword) {
+               const StringRef name = registers.getName(dword);
+               bool is_saved = name == "SGPR30" || name == "SGPR31"; // The return address.
+               for (const MCPhysReg* saved = callee_saved; saves && *saved != 0; ++saved) {
+                 is_saved |= *saved == dword;
+               }
+               return is_saved && name.starts_with("SGPR") && !uses.isReserved(dword);
+             }) +
          '\n';
 }
 
@@ -328,8 +362,9 @@ std::string print_head(const MachineFunction& function, StringRef pass) {
   return text;
 }
 
-std::string print_body(const MachineFunction& function, const VirtRegMap* assignment) {
-  return BodyPrinter(function, assignment).print();
+std::string print_body(const MachineFunction& function, const VirtRegMap* assignment,
+                       const LiveIntervals* intervals) {
+  return BodyPrinter(function, assignment, intervals).print();
 }
 
 } // namespace regproof::plugin

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/CodeGen/LiveIntervals.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/VirtRegMap.h>
 
@@ -19,7 +20,9 @@ std::string print_preserved(const llvm::MachineFunction& function);
 bool is_printed(const llvm::MachineInstr& instruction);
 
 /// From `body:` to `...`. A virtual register that has a place in `assignment` is printed as that.
-std::string print_body(const llvm::MachineFunction& function,
-                       const llvm::VirtRegMap* assignment = nullptr);
+/// With `intervals`, the parts of a register that are read but are not live get an `IMPLICIT_DEF`
+/// first: after coalescing, nothing else says that they are undefined.
+std::string print_body(const llvm::MachineFunction& function, const llvm::VirtRegMap* assignment,
+                       const llvm::LiveIntervals* intervals);
 
 } // namespace regproof::plugin
