@@ -140,7 +140,8 @@ private:
     const std::optional<std::vector<Verdict>> verdicts = run_cases(subject_, cases, board_);
     for (size_t i = 0; verdicts && i < cases.size(); ++i) {
       // The mutants of a failure would mostly fail in the same way.
-      if (const Verdict& verdict = (*verdicts)[i]; !verdict.failure && !verdict.refused) {
+      if (const Verdict& verdict = (*verdicts)[i];
+          !verdict.failure && !verdict.refused && verdict.unjudged.empty()) {
         keep_if_new(std::move(cases[i].text), verdict.events);
       }
     }

@@ -41,6 +41,21 @@ TEST(MirRealCode, OnlyWhatHasNoEffectMayGo) {
   EXPECT_EQ(pair.with("S_ENDPGM 0", ""), "form/missing-instruction");
 }
 
+TEST(MirRealCode, APairMayBeAllocatedToVccInWave32) {
+  const auto verdict = [](const std::string& between) {
+    const std::string head = "# -mcpu=gfx1030\n";
+    return mir_verdict(
+        head + mir_file("S_NOP 1, implicit-def %0:sreg_64|S_NOP 2, implicit %0|S_ENDPGM 0"),
+        head + mir_file("S_NOP 1, implicit-def $vcc|" + between + "S_NOP 2, implicit $vcc|S_ENDPGM 0"), ir::find_target("gfx1030").value());
+  };
+  EXPECT_EQ(verdict(""), "");
+  EXPECT_THAT(verdict("$vcc_hi = S_MOV_B32 0|"), testing::Not(""));
+}
+
+TEST(MirRealCode, AnInstructionWithoutOperandsIsProved) {
+  EXPECT_EQ(mir_verdict(mir_file("S_ENDPGM"), mir_file("S_ENDPGM")), "");
+}
+
 TEST(MirRealCode, RegistersSuitTheirInstructions) {
   const MirPair pair(
       "S_NOP 1, implicit-def %0:sreg_32_xm0, implicit-def %1:vgpr_32|"

@@ -64,7 +64,8 @@ TEST_P(WithLlc, GeneratedFunctionsAreValidAndRaiseNoFalseAlarm) {
     unsigned right = 0;
     for (const llvm::LlcResult& verdict : runner.run(pointers_to(functions), options)) {
       using enum llvm::LlcOutcome;
-      EXPECT_THAT(verdict.outcome, testing::AnyOf(passed, out_of_registers, wrong_code, crash))
+      EXPECT_THAT(verdict.outcome,
+                  testing::AnyOf(passed, not_proved, out_of_registers, wrong_code, crash))
           << verdict.message;
       right += verdict.outcome == llvm::LlcOutcome::passed ? 1U : 0U;
     }

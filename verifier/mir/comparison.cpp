@@ -23,6 +23,16 @@ size_t implicit_operands(const Line& line) {
   return static_cast<size_t>(std::ranges::count_if(line.instruction->operands, &Operand::implicit));
 }
 
+/// In wave32 an implicit `$vcc` stands for its low half, unless a pair has been allocated to it.
+void keep_whole_vcc(const Operand& old, const Line& line, Operand& now) {
+  for (const Operand& printed : line.instruction->operands) {
+    if (old.is_virtual() && now.at == ir::kVcc && printed.at == ir::kVcc &&
+        printed.def == now.def && printed.bytes.size == old.bytes.size) {
+      now.bytes.size = old.bytes.size;
+    }
+  }
+}
+
 Side read_side(const Function& function, const ir::Target& target, bool is_output) {
   try {
     return read_lines(function, target);
@@ -123,7 +133,13 @@ private:
                                     comparison_.target, implicit_operands(original));
     }
     const Operation& old = original.operation;
-    const Operation& now = line.operation;
+    Operation& now = line.operation;
+    for (size_t i = 0; i < std::min(old.inputs.size(), now.inputs.size()); ++i) {
+      keep_whole_vcc(old.inputs[i].operand, line, now.inputs[i].operand);
+    }
+    for (size_t i = 0; i < std::min(old.results.size(), now.results.size()); ++i) {
+      keep_whole_vcc(old.results[i], line, now.results[i]);
+    }
     const auto input_size = [](const Input& input) { return input.operand.bytes.size; };
     const auto result_size = [](const Operand& result) { return result.bytes.size; };
     if (old.name != now.name || old.first_address != now.first_address || old.quirk != now.quirk ||

@@ -102,7 +102,8 @@ std::vector<Operand> move_sources(const Instruction& instruction,
   if (instruction.meaning == Meaning::sequence) {
     return sequence_sources(instruction, operands);
   }
-  if (instruction.meaning == Meaning::implicit_def && operands.size() == 1) {
+  if (instruction.meaning == Meaning::implicit_def &&
+      (operands.size() == 1 || operands[1].kind == Operand::Kind::symbol)) {
     return {undefined(size)};
   }
   if (instruction.meaning == Meaning::extract && operands.size() == 3) {

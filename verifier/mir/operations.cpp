@@ -214,7 +214,9 @@ private:
     const bool leaves = instruction_.meaning == Meaning::end ||
                         opcode_.starts_with("SI_TCRETURN") || opcode_.starts_with("S_SETPC");
     if (function_.is_snapshot) {
-      made_.is_pure = instruction_.is_pure && !crosses_lanes;
+      // A tied multiply-add may become an untied one, which LLVM computes again.
+      made_.is_pure =
+          (instruction_.is_pure || (made_.commutes && instruction_.is_removable)) && !crosses_lanes;
       made_.is_ordered = instruction_.is_ordered;
       made_.is_removable = instruction_.is_removable;
     } else {

@@ -58,6 +58,12 @@ bool is_tied_to_undefined_insert(const Side& side, std::span<const Line* const> 
     }
     return index;
   };
+  std::vector<bool> is_undefined(leaders.size());
+  for (const Line& line : side.lines | std::views::join) {
+    if (line.meaning == Meaning::implicit_def && line[0].is_virtual()) {
+      is_undefined[line[0].index] = true;
+    }
+  }
   std::vector<uint32_t> inserts;
   for (const Line& line : side.lines | std::views::join) {
     if (line.meaning < Meaning::phi || line.meaning > Meaning::extract || !line[0].is_virtual()) {
@@ -68,7 +74,8 @@ bool is_tied_to_undefined_insert(const Side& side, std::span<const Line* const> 
         leaders[leader_of(operand.index)] = leader_of(line[0].index);
       }
     }
-    if (line.meaning == Meaning::insert && line[2].undef) {
+    if (line.meaning == Meaning::insert &&
+        (line[2].undef || (line[2].is_virtual() && is_undefined[line[2].index]))) {
       inserts.push_back(line[0].index);
     }
   }
@@ -96,7 +103,8 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
             "A scalar value is spilled to a lane of a VGPR. When it is read back, that "
             "lane no longer holds it, so the whole wave goes on with a wrong value."};
   }
-  if (!witness.operand) {
+  if (!witness.operand || (!witness.has_lanes && !witness.writers.empty() &&
+                           witness.writers[0]->meaning == Meaning::logic)) {
     return {"wrong-mask",
             fmt::format("A mask or a condition is not that of the input, so lane {} runs code that "
                         "it must skip, or skips code that it must run.",
@@ -112,17 +120,20 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
         return line.is_whole_wave || runs_in_whole_wave(comparison.output, line);
       })) {
     return {"whole-wave-write",
-            fmt::format("A register is written while all lanes are on for whole-wave code. The "
-                        "program has lane {} off there, and that lane keeps another value in the "
-                        "register, which is destroyed.",
+            fmt::format("A register or a slot is written while all lanes are on. The "
+                        "program has lane {} off there, and that lane keeps another value in that "
+                        "place, which is destroyed.",
                         lane)};
   }
   const std::string where = witness.has_lanes ? fmt::format("In lane {}", lane) : "In all lanes";
   const auto starts_as_constant = [](const std::vector<const Line*>& lines) {
     return !lines.empty() && is_constant(*lines.back());
   };
-  if (!witness.operand->is_storage() ||
-      (starts_as_constant(witness.writers) && starts_as_constant(witness.sources))) {
+  const bool has_literal =
+      std::ranges::any_of(witness.path.back().line->operation.inputs,
+                          [](const Input& input) { return !input.operand.is_storage(); });
+  if (!witness.operand->is_storage() || ((has_literal || starts_as_constant(witness.writers)) &&
+                                         starts_as_constant(witness.sources))) {
     return {"wrong-constant", where + ", an instruction gets another constant than in the input."};
   }
   const std::string story = where +
@@ -132,7 +143,8 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
       is_tied_to_undefined_insert(comparison.input, witness.sources)) {
     return {"undefined-insert", story + " Copies tie that value to an INSERT_SUBREG of undef."};
   }
-  const bool is_half = witness.is_half || std::ranges::any_of(witness.writers, moves_half) ||
+  const bool is_half = (witness.has_lanes && witness.is_half) ||
+                       std::ranges::any_of(witness.writers, moves_half) ||
                        std::ranges::any_of(witness.sources, moves_half);
   return {is_half ? "lost-half" : "lost-value", story};
 }

@@ -12,7 +12,7 @@ namespace regproof::fuzz::llvm {
 namespace {
 
 bool is_judged_wrong(LlcOutcome outcome) {
-  return outcome >= LlcOutcome::wrong_code && outcome <= LlcOutcome::unconfirmed;
+  return outcome >= LlcOutcome::wrong_code && outcome <= LlcOutcome::constraint;
 }
 
 LlcResult judge_text(const mir::Function& input, const mir::FunctionText& output,
@@ -20,16 +20,7 @@ LlcResult judge_text(const mir::Function& input, const mir::FunctionText& output
   try {
     const mir::Judgement judgement = mir::judge(input, read_function(output, mir::Subset::any),
                                                 {.machine = {.target = target}, .runs = 1});
-    if (judgement.standing == mir::Standing::proved) {
-      return {LlcOutcome::passed};
-    }
-    if (judgement.standing != mir::Standing::faulty) {
-      return {LlcOutcome::unconfirmed, "", "not-proved",
-              "the output is not proved right: " + judgement.reason};
-    }
-    LlcResult result = result_of(judgement);
-    result.message.insert(0, "the output is wrong: ");
-    return result;
+    return result_of(judgement);
   } catch (const mir::SideError& error) {
     return {error.is_in_output ? LlcOutcome::unread_output : LlcOutcome::invalid_input, "",
             error.what(), error.what()};
@@ -164,6 +155,10 @@ void LlcRunner::bisect(const Case& one, LlcResult& result) {
 }
 
 void LlcRunner::blame(const Case& one, LlcResult& result) {
+  // The plug-in knows which instruction is which, where plain MIR leaves that to a guess.
+  if (result.outcome == LlcOutcome::not_proved && llc_.plugin.trouble.empty()) {
+    result = outcome_of(observe(llc_, kernel_of(llc_, one), {.runs = 1}));
+  }
   if (!is_judged_wrong(result.outcome)) {
     return;
   }

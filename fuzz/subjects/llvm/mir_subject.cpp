@@ -58,7 +58,7 @@ public:
     LlcBatch batch(cases, machine_);
     std::vector<LlcResult> results = batch.run(runner_, false);
     std::erase_if(batch.chosen, [&](size_t i) {
-      return !results[i].is_fault() &&
+      return !results[i].is_fault() && results[i].outcome != LlcOutcome::not_proved &&
              (i >= kVerifiedPerBatch || results[i].outcome != LlcOutcome::passed);
     });
     const std::vector<LlcResult> verified = batch.run(runner_, true);
@@ -77,7 +77,7 @@ public:
     for (size_t i = 0; i < cases.size(); ++i) {
       counters.add("outcomes", name_of(results[i].outcome), 1);
       verdicts[i].refused = results[i].outcome == LlcOutcome::out_of_registers;
-      if (!verdicts[i].refused) {
+      if (!verdicts[i].refused && results[i].outcome != LlcOutcome::not_proved) {
         counters.add_program(batch.functions[i].instruction_count());
       }
     }
@@ -136,6 +136,7 @@ private:
         break;
       }
       verdict.refused |= examination.verdict.is_refusal();
+      verdict.unjudged += examination.as_verdict().unjudged;
     }
     return verdict;
   }

@@ -14,7 +14,6 @@ enum class LlcOutcome : uint8_t {
   wrong_code,  ///< An execution of the output goes wrong.
   wrong_claim, ///< It does only if `killed`, `dead` and added implicit defs are believed.
   constraint,  ///< The values are right, but a place is not.
-  unconfirmed, ///< The proof fails, but no execution that was tried goes wrong.
   verifier,    ///< One of LLVM's own verifiers objected.
   crash,
   timeout,
@@ -25,8 +24,8 @@ enum class LlcOutcome : uint8_t {
 
 constexpr auto kOutcomeNames = std::to_array<std::string_view>(
     {"passed", "out-of-registers", "not-selected", "not-proved", "not-run", "wrong-code",
-     "wrong-claim", "constraint", "unconfirmed", "verifier", "crash", "timeout", "out-of-memory",
-     "invalid-input", "unread-output"});
+     "wrong-claim", "constraint", "verifier", "crash", "timeout", "out-of-memory", "invalid-input",
+     "unread-output"});
 static_assert(kOutcomeNames.size() == static_cast<size_t>(LlcOutcome::unread_output) + 1);
 
 constexpr std::string_view name_of(LlcOutcome outcome) {

@@ -1,0 +1,1 @@
+regproof_tests(ll_format regproof_formats)
