@@ -21,6 +21,7 @@ file(CREATE_LINK ${link} ${PROJECT_BINARY_DIR}/package/regproof SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/package/regproof TYPE BIN)
 
 install(PROGRAMS fuzz/array.sbatch fuzz/get-mesa DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof)
+install(FILES corpus/llvm/known-causes.txt DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof)
 install(DIRECTORY corpus/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/regproof USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs/ TYPE DOC)
 install(FILES CHANGELOG.md TYPE DOC)

@@ -12,7 +12,7 @@ bool examine(const PlannedSubject& subject, SavedFinding& finding) {
   bool refused = false;
   const auto shows = [&](const std::string& text) {
     verdict = replayer.diagnose(text);
-    passes = passes && verdict.accepted && !verdict.failure;
+    passes = passes && verdict.accepted && !verdict.failure && verdict.unjudged.empty();
     refused = refused || verdict.refused;
     return verdict.shows(record.failure.signature);
   };

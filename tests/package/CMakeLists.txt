@@ -11,9 +11,10 @@ endfunction()
 
 regproof_script_test(install installed.sh prefix)
 
-option(REGPROOF_DELIVERY_TESTS "Also test the .deb, the Slurm script and the ClusterFuzzLite build" OFF)
+option(REGPROOF_DELIVERY_TESTS "Also test the .deb, the Slurm script, the ClusterFuzzLite build, and each source alone" OFF)
 if(REGPROOF_DELIVERY_TESTS)
   regproof_script_test(deb installed.sh deb)
   regproof_script_test(slurm slurm.sh)
   regproof_script_test(clusterfuzzlite clusterfuzzlite.sh)
+  add_test(NAME package.compile_alone COMMAND python3 ${PROJECT_SOURCE_DIR}/tests/compile_alone.py ${PROJECT_BINARY_DIR})
 endif()
