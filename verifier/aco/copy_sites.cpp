@@ -320,7 +320,8 @@ private:
             result.size - filled, source->size - std::min<uint64_t>(taken, source->size)));
         add_entry(site, result, filled, *source, static_cast<unsigned>(taken), size);
         filled += size;
-        if ((taken += size) >= source->size) {
+        taken += size;
+        if (taken >= source->size) {
           ++source;
           taken = 0;
         }

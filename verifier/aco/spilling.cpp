@@ -221,6 +221,7 @@ private:
                            "scalars are spilled to more than 256 linear temporaries");
     }
     std::vector<ir::Location> lanes;
+    lanes.reserve(dwords);
     for (unsigned i = 0; i < dwords; ++i) {
       lanes.push_back(
           ir::spill_lane(static_cast<unsigned>(vgpr), static_cast<unsigned>(first_lane) + i));

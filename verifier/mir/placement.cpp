@@ -160,8 +160,9 @@ private:
         check_tie(line[operand.tied_def], operand);
       }
     }
+    // Only the first such operand is known, so nothing can be said if the input has one already.
     if (names_operand(instruction.misplaced) &&
-        (original_ == nullptr || original_->instruction->misplaced != instruction.misplaced)) {
+        (original_ == nullptr || original_->instruction->misplaced == ir::kNoOperand)) {
       report("class", line[instruction.misplaced],
              "is outside the class " + after_.symbols[instruction.wanted_class]);
     }

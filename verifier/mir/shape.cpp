@@ -125,6 +125,11 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
                         "place, which is destroyed.",
                         lane)};
   }
+  if (has_writer([](const Line& line) { return line.operation.clobbers != nullptr; }) &&
+      witness.is_undefined) {
+    return {"clobbered-by-call",
+            "A value stays across a call in a register that the callee may overwrite."};
+  }
   const std::string where = witness.has_lanes ? fmt::format("In lane {}", lane) : "In all lanes";
   const auto starts_as_constant = [](const std::vector<const Line*>& lines) {
     return !lines.empty() && is_constant(*lines.back());

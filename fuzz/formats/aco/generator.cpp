@@ -182,7 +182,7 @@ std::optional<Reference> CaseGenerator::add_form(const OpcodeForm& form,
     if (statement.operands.size() == read_at) {
       *operand = place.size() == 1 ? *operand : read;
       operand->id = read.id;
-    } else if (!(operand = fill(place, statement))) {
+    } else if (operand = fill(place, statement); !operand) {
       return std::nullopt;
     }
     statement.operands.push_back(*operand);

@@ -122,7 +122,9 @@ private:
       return false;
     }
     text_.expect('=');
-    if (const ir::Cursor number = text_; (value = text_.number(most, key)) < least) {
+    const ir::Cursor number = text_;
+    value = text_.number(most, key);
+    if (value < least) {
       number.fail(fmt::format("{} is at least {}", key, least));
     }
     return true;

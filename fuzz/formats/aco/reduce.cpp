@@ -95,7 +95,7 @@ public:
         for_each_statement(&CaseReducer::merge_with_next);
         for_each_statement(&CaseReducer::simplify_operands);
       }
-      if (cost_of(best_) == before && !(tries_other_limits_ = !tries_other_limits_)) {
+      if (cost_of(best_) == before && std::exchange(tries_other_limits_, !tries_other_limits_)) {
         break;
       }
     }

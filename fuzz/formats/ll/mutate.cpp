@@ -7,7 +7,7 @@ namespace regproof::fuzz::ll {
 namespace {
 
 /// Beyond this, a function only shrinks.
-constexpr size_t kLongestGrown = 130;
+constexpr size_t kLongestGrown = 90;
 
 class Mutator {
 public:

@@ -90,7 +90,8 @@ Examination examine_kernel(const Llc& llc, const Kernel& whole, const mir::Judge
   }
   const Finished exit = compile_plainly(llc, with_verifiers(kernel));
   LlcResult verified = exit.succeeded() ? LlcResult{LlcOutcome::passed} : explain(exit).verdict;
-  if (verified.outcome == LlcOutcome::verifier && verified.is_before_span()) {
+  if (verified.outcome == LlcOutcome::not_selected ||
+      (verified.outcome == LlcOutcome::verifier && verified.is_before_span())) {
     return {{LlcOutcome::not_selected}};
   }
   return combine(std::move(verified), std::move(unverified));

@@ -13,8 +13,10 @@
 namespace regproof::fuzz::llvm {
 namespace {
 
-/// LLVM's verifiers take thrice its time, and wrong code does not need them.
-constexpr size_t kCasesPerVerified = 8;
+/// LLVM's verifiers take several times as long as its passes, and wrong code does not need them. So
+/// only the first cases of some batches run under them.
+constexpr size_t kVerifiedCases = 6;
+constexpr size_t kCasesPerVerified = 24;
 
 struct Trial {
   LlcResult result;
@@ -181,8 +183,10 @@ public:
   std::vector<Verdict> run_batch(std::span<const std::string> cases, Counters& counters) override {
     LlBatch batch(llc_, cases, request_);
     batch.run(first_indices(cases.size()), options_);
-    std::vector<size_t> sample =
-        first_indices((cases.size() + kCasesPerVerified - 1) / kCasesPerVerified);
+    unverified_ += cases.size();
+    const size_t due = unverified_ / (kVerifiedCases * kCasesPerVerified) * kVerifiedCases;
+    unverified_ -= due * kCasesPerVerified;
+    std::vector<size_t> sample = first_indices(std::min(due, cases.size()));
     std::erase_if(sample,
                   [&](size_t i) { return batch.trials[i].result.outcome != LlcOutcome::passed; });
     batch.run(sample, std::nullopt);
@@ -193,9 +197,13 @@ public:
       // A user's kernel may not suit the processor that it has been given.
       const bool is_unfit = trial.result.outcome == LlcOutcome::invalid_input &&
                             !ll::is_generated(ll::parse_module(cases[i]).value());
-      const Examination examination = is_unfit ? Examination{{LlcOutcome::not_selected}}
-                                      : trial.result.is_fault() ? examine(cases[i])
-                                                                : Examination{trial.result};
+      Examination examination{is_unfit ? LlcResult{LlcOutcome::not_selected} : trial.result};
+      if (examination.verdict.is_fault() && !known_crashes_.contains(trial.result.signature())) {
+        examination = examine(cases[i]);
+      }
+      if (examination.verdict.outcome == LlcOutcome::crash) {
+        known_crashes_.insert(examination.verdict.signature());
+      }
       verdicts[i] = report(cases[i], examination);
       verdicts[i].events = std::move(trial.events);
       counters.add("outcomes", name_of(examination.verdict.outcome), 1);
@@ -255,6 +263,8 @@ private:
   Llc llc_;
   KernelRequest request_;
   mir::JudgeOptions options_{.runs = 1};
+  size_t unverified_ = 0;
+  std::set<std::string> known_crashes_; ///< They are not examined again.
   std::string goal_text_;
   Examination goal_;
 };

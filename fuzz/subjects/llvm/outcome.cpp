@@ -78,6 +78,9 @@ LlcFailure explain_verifier(std::string_view errors, std::string_view running) {
   const std::string_view complaint = between(errors, "*** Bad machine code: ", " ***");
   const std::string function(between(errors, "- function:    "));
   const std::string quoted = quoted_from(errors, "*** Bad machine code: ", 6);
+  if (complaint == "illegal copy from vector register to SGPR") { // Selection has made it.
+    return {{LlcOutcome::not_selected}, {function}};
+  }
   if (running.empty()) { // The parser verifies what it has read.
     return {
         {LlcOutcome::invalid_input, "", std::string(complaint), "llc rejects the input" + quoted},

@@ -64,7 +64,7 @@ private:
     const auto files = [](FileSizes sizes) {
       return fmt::format("{} VGPRs and {} SGPRs", sizes.vgprs, sizes.sgprs);
     };
-    const std::string text =
+    std::string text =
         fmt::format("Mesa {}, {} wave{}", version_, chip.processor, shader.target.wave_size);
     if (result.limits.vgprs == 0) {
       return text;

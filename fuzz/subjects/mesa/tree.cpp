@@ -66,7 +66,8 @@ public:
     if (!fs::exists(folder_ / "build.ninja")) {
       fs::remove(folder_ / "CMakeCache.txt");
       run({"cmake", "-S", adapter_, "-B", folder_, "-G", "Ninja",
-           "-DCMAKE_CXX_COMPILER=" REGPROOF_CLANG, "-DMESA=" + (folder_ / "mesa").string()});
+           std::string("-DCMAKE_CXX_COMPILER=") + REGPROOF_CLANG,
+           "-DMESA=" + (folder_ / "mesa").string()});
     }
     run({"cmake", "--build", folder_, "--parallel", std::to_string(usable_cores())});
     return {version_, folder_ / "libaco.so"};

@@ -249,6 +249,7 @@ private:
     }
     witness_->operand = slice(input.operand, {difference.dword * ir::kDwordBytes + byte, 1});
     witness_->fault.finding.at = witness_->operand->at;
+    witness_->is_undefined = is_undefined;
     witness_->has_lanes = found.lanes != 1;
     witness_->is_half = input.operand.bytes.size < ir::kDwordBytes ||
                         (difference.bits & 0xffff) == 0 || difference.bits >> 16 == 0;

@@ -13,7 +13,8 @@ struct Witness {
   std::vector<PathStep> path;     ///< Through the output. The last step is the faulty one.
   std::optional<Operand> operand; ///< The byte, if an instruction reads a wrong one.
   bool has_lanes = false;         ///< It is of a vector value.
-  bool is_half = false;           ///< Only a half of its dword is read, or is wrong.
+  bool is_undefined = false;
+  bool is_half = false; ///< Only a half of its dword is read, or is wrong.
   /// The last write of what is wrong, and the moves that brought it there, going back.
   std::vector<const Line*> writers;
   std::vector<const Line*> sources; ///< Likewise of what the input reads there.
