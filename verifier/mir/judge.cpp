@@ -22,10 +22,11 @@ void add_witness(const Comparison& comparison, execution::Witness witness, Stric
   const auto try_with = [&](Strictness laxer) {
     std::optional<execution::Witness> graver =
         execution::execute(comparison, laxer, search_for(comparison)).witness;
-    if (graver) {
-      witness = *std::move(graver);
+    if (!graver) {
+      return false;
     }
-    return graver.has_value();
+    witness = *std::move(graver);
+    return true;
   };
   const auto touches_one_lane = [](const std::pair<const Line*, const Line*>& pair) {
     return pair.first->operation.quirk == Quirk::reads_lane ||

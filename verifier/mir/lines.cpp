@@ -161,7 +161,8 @@ private:
     size_t i = 0;
     return kinds.size() <= line.instruction->operands.size() &&
            std::ranges::all_of(kinds, [&](std::optional<Kind> kind) {
-             return kind ? line[i++].kind == *kind : line[i++].is_storage();
+             const Operand& operand = line[i++];
+             return kind ? operand.kind == *kind : operand.is_storage();
            });
   }
 

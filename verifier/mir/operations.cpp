@@ -31,7 +31,7 @@ std::string multiply_add_name(std::string_view opcode) {
   if (!has(opcode, "MA") && !has(opcode, "C_")) {
     return "";
   }
-  const std::string name = without(opcode, {"_e32", "_e64", "_gfx9", "_t16", "_fake16"});
+  std::string name = without(opcode, {"_e32", "_e64", "_gfx9", "_t16", "_fake16"});
   if ((name.starts_with("V_DOT") && name[6] == 'C' && !has(name, "_dpp")) ||
       name == "V_PK_FMAC_F16") {
     return name;

@@ -229,7 +229,7 @@ private:
   }
 
   void learn(Mask mask, Term bit) {
-    for (uint8_t half = 0; half < mask_dwords_; ++half) {
+    for (uint8_t half = 0; half < static_cast<uint8_t>(mask_dwords_); ++half) {
       if (const TermKind kind = terms_[mask.at(half)].kind;
           kind == TermKind::entry || kind == TermKind::result) {
         known_.set(static_cast<uint32_t>(mask.at(half)), {half, bit});
@@ -379,8 +379,7 @@ private:
       bit = bit_of({results_[0], mask_dwords_ == 2 ? results_[1] : Term::none});
     } else {
       std::array<Term, 2> bits{};
-      if (step.condition &&
-          (bits.at(1U - *step.condition) = bit_of(masks.at(1U - *step.condition))) == Term::off) {
+      if (step.condition && bit_of(masks.at(1U - *step.condition)) == Term::off) {
         bits = {Term::off, Term::off};
       } else {
         bits = {bit_of(masks[0]), bit_of(masks[1])};
