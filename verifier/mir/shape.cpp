@@ -20,6 +20,12 @@ bool runs_in_whole_wave(const Side& side, const Line& line) {
   return is_inside;
 }
 
+bool is_helper_lane(std::span<const execution::PathStep> path) {
+  return std::ranges::adjacent_find(path, [](const auto& step, const auto& next) {
+           return !step.is_on && next.is_on && step.line->instruction->opcode.starts_with("S_WQM_");
+         }) != path.end();
+}
+
 bool is_constant(const Line& line) {
   return line.meaning == Meaning::move && !line.move.sources.front().is_storage();
 }
@@ -98,6 +104,19 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
     return {"changed-flow",
             "The output does not run the instructions of the input in their order."};
   }
+  if (witness.is_undefined && witness.missed == nullptr &&
+      has_writer([](const Line& line) { return line.operation.clobbers != nullptr; })) {
+    return {"clobbered-by-call",
+            "A value stays across a call in a register that the callee may overwrite."};
+  }
+  if (witness.has_lanes && is_helper_lane(witness.path)) {
+    return {
+        "helper-lane",
+        fmt::format("Lane {} is a helper, which whole-quad mode turns on and exact mode off. The "
+                    "allocation does not keep its value from one mode to the other. That shows "
+                    "in the picture if the value feeds a derivative or a branch.",
+                    lane)};
+  }
   if (has_writer([](const Line& line) { return line.meaning == Meaning::restore_from_lane; })) {
     return {"spill-lane",
             "A scalar value is spilled to a lane of a VGPR. When it is read back, that "
@@ -124,11 +143,6 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
                         "program has lane {} off there, and that lane keeps another value in that "
                         "place, which is destroyed.",
                         lane)};
-  }
-  if (has_writer([](const Line& line) { return line.operation.clobbers != nullptr; }) &&
-      witness.is_undefined) {
-    return {"clobbered-by-call",
-            "A value stays across a call in a register that the callee may overwrite."};
   }
   const std::string where = witness.has_lanes ? fmt::format("In lane {}", lane) : "In all lanes";
   const auto starts_as_constant = [](const std::vector<const Line*>& lines) {

@@ -94,7 +94,12 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
   size_t high = span.size() - 1;
   for (size_t low = 1; last.standing == Standing::faulty && low < high;) {
     const size_t middle = (low + high) / 2;
-    CompileJudgement earlier = judge_after(span[middle]);
+    CompileJudgement earlier;
+    try {
+      earlier = judge_after(span[middle]);
+    } catch (const ir::InputError& error) { // A pass may leave what has no meaning.
+      earlier.reason = error.what();
+    }
     if (earlier.standing == Standing::faulty && earlier.offence <= last.offence) {
       last = std::move(earlier);
       high = middle;
