@@ -96,12 +96,12 @@ TEST_P(WithLlc, KnownFaultsReplayWithTheirSignatures) {
        std::filesystem::directory_iterator(REGPROOF_SOURCE_DIR "/corpus/llvm")) {
     const std::string text = fuzz::read_file(entry.path());
     // Another build of LLVM may have fixed it.
-    if (text.find(fmt::format("# LLVM {}:", llc_.version)) != std::string::npos) {
+    if (text.find(fmt::format(" LLVM {}:", llc_.version)) != std::string::npos) {
       const Ran ran = run(
           fmt::format("regproof replay '{}' --json --llc {}", entry.path().native(), GetParam()));
       ASSERT_EQ(ran.status, 1) << entry.path();
       const std::string signature = ran.json()["findings"][0]["signature"];
-      EXPECT_THAT(text, HasSubstr("# " + signature + '\n')) << entry.path();
+      EXPECT_THAT(text, HasSubstr(' ' + signature + '\n')) << entry.path();
       ++replayed;
     }
   }

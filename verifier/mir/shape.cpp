@@ -148,11 +148,18 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
   const auto starts_as_constant = [](const std::vector<const Line*>& lines) {
     return !lines.empty() && is_constant(*lines.back());
   };
-  const bool has_literal =
-      std::ranges::any_of(witness.path.back().line->operation.inputs,
-                          [](const Input& input) { return !input.operand.is_storage(); });
-  if (!witness.operand->is_storage() || ((has_literal || starts_as_constant(witness.writers)) &&
-                                         starts_as_constant(witness.sources))) {
+  const auto has_literal = [](const Line* line) {
+    return std::ranges::any_of(line->operation.inputs,
+                               [](const Input& input) { return !input.operand.is_storage(); });
+  };
+  // Plain MIR has a multiply-add followed by its value, so a wrong fold shows only at its reader.
+  const bool is_folded =
+      !witness.writers.empty() && !witness.sources.empty() &&
+      witness.writers.back()->pair == kUnpaired && has_literal(witness.writers.back()) &&
+      witness.writers.back()->operation.name == witness.sources.back()->operation.name;
+  if (!witness.operand->is_storage() || is_folded ||
+      ((has_literal(witness.path.back().line) || starts_as_constant(witness.writers)) &&
+       starts_as_constant(witness.sources))) {
     return {"wrong-constant", where + ", an instruction gets another constant than in the input."};
   }
   const std::string story = where +

@@ -97,8 +97,12 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
     CompileJudgement earlier;
     try {
       earlier = judge_after(span[middle]);
-    } catch (const ir::InputError& error) { // A pass may leave what has no meaning.
-      earlier.reason = error.what();
+    } catch (const ir::InputError& error) {
+      earlier = last;
+      earlier.pass = span[middle].pass;
+      earlier.marks.clear();
+      earlier.shape = {"malformed-mir",
+                       std::string("After that pass the MIR has no meaning: ") + error.what()};
     }
     if (earlier.standing == Standing::faulty && earlier.offence <= last.offence) {
       last = std::move(earlier);

@@ -55,9 +55,9 @@ Kernel within_span(Kernel kernel) {
   };
   if (!has("-run-pass") && !has("-stop-before") && !has("-stop-after")) {
     const bool is_optimized = std::ranges::count(kernel.options, "-O0") == 0;
-    kernel.options.insert(
-        kernel.options.end(),
-        {is_optimized ? "-stop-after=machine-cp" : "-stop-before=prologepilog", "-filetype=null"});
+    kernel.options.insert(kernel.options.end(), {is_optimized ? "-stop-after=machine-cp"
+                                                              : "-stop-after=si-fix-vgpr-copies",
+                                                 "-filetype=null"});
   }
   return kernel;
 }

@@ -293,6 +293,7 @@ private:
       if (!write.missed && write.line != nullptr) {
         lines.push_back(write.line);
       } else if (write.missed && wanted != nullptr && write.line->pair == kUnpaired &&
+                 write.line->meaning != Meaning::save_to_lane &&
                  ((*write.missed ^ wanted->at(difference.dword, difference.lane) >> (16 * half)) &
                   kLowHalfOfWord) == 0) {
         witness_->missed = write.line;
