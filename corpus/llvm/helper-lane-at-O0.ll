@@ -1,6 +1,7 @@
 ; RUN: llc-22 -mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -O0 -o - %s
 ;
 ; wrong-code/regallocfast/helper-lane
+; LLVM 23.1.4: the same.
 ; LLVM 22.1.8: in f, from regallocfast,2 on: byte 0 of operand 1 is not what the input reads there, in lane 5
 ;   output:       bb.2: $sgpr1 = V_CMP_GT_I32_e64 killed $vgpr0, killed $sgpr0, implicit $exec
 ;   input:        bb.2: %13:sreg_32 = V_CMP_GT_I32_e64 %11, %12, implicit $exec

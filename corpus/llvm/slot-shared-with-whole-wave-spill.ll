@@ -1,6 +1,7 @@
 ; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -mattr=+real-true16 -o - %s
 ;
 ; wrong-code/stack-slot-coloring/whole-wave-write
+; LLVM 23.1.4: the same.
 ; LLVM 22.1.8: in f, from stack-slot-coloring,1 on: byte 0 of operand 3 is not what the input reads there, in lane 0
 ;   output:       bb.2: INLINEASM &"\3B use $0", 1, 1245193, killed $vgpr0
 ;   input:        bb.2: INLINEASM &"\3B use $0", 1, 1245193, %18

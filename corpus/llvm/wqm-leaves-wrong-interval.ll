@@ -1,6 +1,7 @@
 ; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -O0 -verify-machineinstrs -verify-coalescing -verify-regalloc -o - %s
 ;
 ; verifier/si-wqm/live-interval
+; LLVM 23.1.4: the same.
 ; LLVM 22.1.8: LLVM's verifier objects to the work of si-wqm: Instruction ending live segment doesn't read the register
 ;   *** Bad machine code: Instruction ending live segment doesn't read the register ***
 ;   - function:    f

@@ -28,8 +28,11 @@ TEST(LlFormat, ReachesEveryFeatureAndKeepsOutOneThatIsOff) {
     for (uint64_t seed = 0; seed < 400 && !is_reached; ++seed) {
       is_reached = format_with()->generate(seed, 0, {}).features[feature].second != 0;
       const fuzz::NewCase without = format_with(off)->generate(seed, 0, {});
-      ASSERT_EQ(without.features[feature].second, 0U) << ll::kFeatures.at(feature).name << '\n'
-                                                      << without.text;
+      // A uniform branch needs a scalar for its condition all the same.
+      ASSERT_TRUE(without.features[feature].second == 0 ||
+                  ll::kFeatures.at(feature).name == "scalar")
+          << ll::kFeatures.at(feature).name << '\n'
+          << without.text;
     }
     EXPECT_TRUE(is_reached) << ll::kFeatures.at(feature).name;
   }

@@ -46,10 +46,28 @@ TEST(MirRealCode, APairMayBeAllocatedToVccInWave32) {
     const std::string head = "# -mcpu=gfx1030\n";
     return mir_verdict(
         head + mir_file("S_NOP 1, implicit-def %0:sreg_64|S_NOP 2, implicit %0|S_ENDPGM 0"),
-        head + mir_file("S_NOP 1, implicit-def $vcc|" + between + "S_NOP 2, implicit $vcc|S_ENDPGM 0"), ir::find_target("gfx1030").value());
+        head +
+            mir_file("S_NOP 1, implicit-def $vcc|" + between + "S_NOP 2, implicit $vcc|S_ENDPGM 0"),
+        ir::find_target("gfx1030").value());
   };
   EXPECT_EQ(verdict(""), "");
   EXPECT_THAT(verdict("$vcc_hi = S_MOV_B32 0|"), testing::Not(""));
+}
+
+TEST(MirRealCode, LanesThatWaitInAWaterfallLoopKeepTheirValues) {
+  const auto loop = [](const char* value, const char* end_of_trip) {
+    return mir_file(fmt::format("bb.0:|S_NOP 1, implicit-def {0}|$sgpr2_sgpr3 = S_MOV_B64 $exec|"
+                                "bb.1:|S_NOP 2, implicit {0}|V_CMPX_EQ_U32_nosdst_e32 7, {0}, "
+                                "implicit-def $exec, implicit $exec|"
+                                "$sgpr2_sgpr3 = S_ANDN2_WREXEC_B64 $sgpr2_sgpr3, implicit-def "
+                                "$exec, implicit-def $scc, implicit $exec|"
+                                "{1}S_CBRANCH_EXECNZ %bb.1, implicit $exec|bb.2:|S_ENDPGM 0",
+                                value, end_of_trip));
+  };
+  EXPECT_EQ(mir_verdict(loop("%0:vgpr_32", ""), loop("$vgpr0", "$vgpr0 = IMPLICIT_DEF|")), "");
+  EXPECT_EQ(mir_verdict(loop("%0:vgpr_32", ""),
+                        loop("$vgpr0", "$vgpr0 = V_MOV_B32_e32 0, implicit $exec|")),
+            "flow/wrong-value");
 }
 
 TEST(MirRealCode, AnInstructionWithoutOperandsIsProved) {

@@ -34,7 +34,7 @@ enum class Meaning : uint8_t {
   restore_from_lane,
   bundle,
   logic,           ///< `S_AND`, `S_OR`, `S_XOR`, `S_ANDN2` and `S_ORN2`, of any width.
-  logic_into_exec, ///< Their `SAVEEXEC` forms.
+  logic_into_exec, ///< Their `SAVEEXEC` and `WREXEC` forms.
   enter_whole_wave,
   si_if,
   si_else,
@@ -120,6 +120,13 @@ struct Instruction {
   uint8_t misplaced = ir::kNoOperand; ///< An operand that is outside its class,
   uint32_t wanted_class = 0;          ///< which is this symbol.
 };
+
+/// Its result is the new exec, and not the old. From LLVM 23 on it ends a trip of a waterfall loop,
+/// and turns on the lanes that still wait. What LLVM calls undefined behind it, they keep in their
+/// registers.
+inline bool is_wrexec(const Instruction& instruction) {
+  return instruction.opcode.find("_WREXEC_") != std::string::npos;
+}
 
 struct StackObject {
   uint64_t size = 0;

@@ -101,8 +101,11 @@ public:
 
   Line read(const Instruction& instruction, uint32_t block) {
     Line line{&instruction, instruction.meaning, block};
-    if (line.meaning >= Meaning::move && line.meaning <= Meaning::implicit_def &&
-        !is_opaque_move(instruction)) {
+    if (line.meaning == Meaning::implicit_def &&
+        std::any_of(function_.blocks[block].instructions.data(), &instruction, is_wrexec)) {
+      line.meaning = Meaning::kill;
+    } else if (line.meaning >= Meaning::move && line.meaning <= Meaning::implicit_def &&
+               !is_opaque_move(instruction)) {
       line.move = as_move(function_, instruction);
       cut_off_halves(line.move.sources);
       line.is_whole_wave = instruction.opcode == "WWM_COPY";

@@ -149,7 +149,7 @@ Meaning meaning_of(std::string_view name) {
   }
   for (const std::string_view stem : {"S_AND_", "S_OR_", "S_XOR_", "S_ANDN2_", "S_ORN2_"}) {
     if (take_prefix(name, stem)) {
-      const bool saves_exec = take_prefix(name, "SAVEEXEC_");
+      const bool saves_exec = take_prefix(name, "SAVEEXEC_") || take_prefix(name, "WREXEC_");
       return name != "B32" && name != "B64" ? other : (saves_exec ? logic_into_exec : logic);
     }
   }

@@ -527,7 +527,20 @@ private:
 } // namespace
 
 Function read_function(const FunctionText& text, Subset subset) {
-  return BodyReader(text, subset).read();
+  Function function = BodyReader(text, subset).read();
+  for (Block& block : function.blocks) {
+    for (Instruction& phi : block.instructions) {
+      for (size_t i = 1; phi.meaning == Meaning::phi && i + 1 < phi.operands.size(); i += 2) {
+        const Operand& from = phi.operands[i + 1];
+        if (phi.operands[i].undef && phi.operands[0].is_virtual() &&
+            from.kind == Operand::Kind::block &&
+            std::ranges::any_of(function.blocks[from.index].instructions, is_wrexec)) {
+          phi.operands[i] = function.use(phi.operands[0].index);
+        }
+      }
+    }
+  }
+  return function;
 }
 
 } // namespace regproof::verifier::mir

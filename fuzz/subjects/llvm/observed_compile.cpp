@@ -124,6 +124,11 @@ LlcResult result_of(const ObservedFunction& function) {
     return result;
   }
   result.pass = without_instance(function.pass);
+  // To the passes behind those two, the copies are gone, and what they tied is chance.
+  if (result.detail == "undefined-insert" && result.pass != "register-coalescer" &&
+      result.pass != "rename-independent-subregs") {
+    result.detail = "lost-value";
+  }
   result.message = fmt::format(
       "in {}{}: {}", function.name,
       function.pass.empty() ? "" : fmt::format(", from {} on", function.pass), result.message);

@@ -142,7 +142,10 @@ void Wave::make_results(std::span<const Value> inputs, uint64_t hash, std::vecto
     const Operand& result = operation.results[i];
     Value& value = results[i];
     hash = mixed(hash, i);
-    if (is_exec(result.at)) { // No lane is killed.
+    if (is_exec(result.at) && line().instruction->opcode.starts_with("V_CMPX_")) {
+      const LaneMask first = exec() & -exec(); // So that a waterfall loop ends.
+      value.assign({exec() & (hash % 2 == 0 ? all_lanes_ : mixed(hash, 1) | first)}, value.dwords);
+    } else if (is_exec(result.at)) { // No lane is killed.
       registers_.read(registers_.place_of(result), value);
     } else if (result.at == ir::kScc) {
       value.assign({hash & 1}, 1);

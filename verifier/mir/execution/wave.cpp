@@ -242,7 +242,7 @@ void Wave::run_mask_code(const Line& line) {
   switch (line.meaning) {
   case Meaning::logic_into_exec:
     now = apply(line.logic, read_mask(line[1]), old);
-    write_mask(line[0], old, line);
+    write_mask(line[0], is_wrexec(*line.instruction) ? now : old, line);
     break;
   case Meaning::enter_whole_wave:
     now = {all_lanes_};

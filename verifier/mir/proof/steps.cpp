@@ -424,7 +424,7 @@ private:
     case Meaning::logic_into_exec:
       scc.insert(scc.begin(), spare_.begin(), spare_.end());
       logic(line.logic, scc, mask(1), exec);
-      copy(cells(line[0]), exec);
+      copy(cells(line[0]), is_wrexec(*line.instruction) ? spare_ : exec);
       return copy(exec, spare_);
     case Meaning::enter_whole_wave:
       copy(cells(line[0]), exec);
