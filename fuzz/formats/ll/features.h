@@ -65,7 +65,7 @@ constexpr auto kFeatures = std::to_array<FeatureInfo>({
     {"early-clobber", 35, "=&"},
     {"fixed", 20, "={"},
     {"scalar", 75, "=s"},
-    {"agpr", 70, "=a"},
+    {"agpr", 70, "\"=a"},
     {"matrix", 40, "x16x"},
     {"cap", 85, "amdgpu-num"},
     {"clobber", 70, "; busy"},
