@@ -27,6 +27,7 @@ void add_costs(const verifier::MoveCounts& moves, Results& results) {
   results["spills"] = moves.spills;
   results["reloads"] = moves.reloads;
   results["avoidable_moves"] = moves.avoidable_moves;
+  results["weighted_moves"] = moves.weighted_moves;
   results["forced_moves"] = moves.forced_moves;
   results["const_dwords"] = moves.const_dwords;
   results["other_moved_dwords"] = moves.other_moved_dwords;

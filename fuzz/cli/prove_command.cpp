@@ -1,4 +1,5 @@
 #include "fuzz/cli/command.h"
+#include "fuzz/cli/prove_allocation.h"
 #include "fuzz/formats/load.h"
 #include "fuzz/prove/program_copies.h"
 #include "fuzz/prove/report.h"
@@ -19,6 +20,8 @@ struct ProveOptions {
   std::optional<std::string> table;
   fuzz::CopyRequest request;
   fuzz::SweepSelection selection;
+  bool allocation = false;
+  std::string witness;
   unsigned jobs = 1;
   std::optional<unsigned> limit;
   fuzz::Machine machine;
@@ -170,6 +173,10 @@ Exit prove_program(const ProveOptions& options, Results& results) {
 }
 
 Exit run_prove(const ProveOptions& options, Results& results) {
+  if (options.allocation) {
+    return run_allocation_proof(
+        {options.words, options.witness, options.machine, options.shader, options.limit}, results);
+  }
   if (options.sweep) {
     return prove_sweep(options, results);
   }
@@ -257,12 +264,24 @@ void add_prove_command(Commands& commands) {
           ->excludes(subject)
           ->excludes(sweep);
 
+  CLI::Option* allocation = app.add_flag("--allocation", options.allocation,
+                                         "Prove the fewest moves of a whole small program, and "
+                                         "judge our allocation or that of a second file")
+                                ->needs(subject);
+  for (const char* name : {"--dead", "--live", "--unit", "--sequence"}) {
+    allocation->excludes(name);
+  }
+  app.add_option("-o,--output", options.witness, "Write the best allocation here")
+      ->type_name("FILE")
+      ->needs(allocation);
+
   app.add_option("--jobs", options.jobs, "Threads")
       ->check(CLI::Range(1U, 256U))
       ->capture_default_str();
   app.add_option("--limit", options.limit,
                  "Z3's resource limit for each length, in its own units of work; by default "
-                 "10000000, which is a few seconds, and ten times that for --table")
+                 "10000000, which is a few seconds, and ten times that for --table. For "
+                 "--allocation, 300000000 in all")
       ->check(CLI::Range(1U, UINT32_MAX));
   add_machine_options(app, options.machine);
   add_shader_option(app, options.shader);

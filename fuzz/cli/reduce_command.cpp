@@ -1,6 +1,7 @@
 #include "fuzz/campaign/reduction.h"
 #include "fuzz/cli/command.h"
 #include "fuzz/cli/file_replayer.h"
+#include "fuzz/cli/prove_allocation.h"
 #include "fuzz/cli/test_command.h"
 #include "fuzz/core/case_text.h"
 #include "fuzz/core/log_text.h"
@@ -18,6 +19,7 @@ struct ReduceOptions {
   std::string file;
   std::string output;
   std::string test;
+  bool allocation = false;
   fuzz::Seconds time{300};
   ReplayChoice choice;
 };
@@ -45,6 +47,23 @@ fuzz::ReducedCase reduce_by_test(const ReduceOptions& options) {
       {}, text, try_first, options.time);
 }
 
+fuzz::ReducedCase reduce_while_beaten(const ReduceOptions& options) {
+  const std::string text =
+      fuzz::rp_format().import(options.file, fuzz::read_text(options.file), options.choice.machine);
+  if (!is_beaten(text)) {
+    throw fuzz::UserError(options.file,
+                          "nothing to reduce: prove --allocation does not call it beaten");
+  }
+  fuzz::catch_interrupts();
+  const auto try_first = [](std::span<const fuzz::Candidate> candidates) {
+    if (fuzz::interrupted()) {
+      throw fuzz::Interrupted();
+    }
+    return fuzz::Survivors{std::vector<size_t>(is_beaten(candidates[0].text) ? 1 : 0), 1};
+  };
+  return fuzz::reduce_case(std::array{&fuzz::rp_format()}, {}, text, try_first, options.time);
+}
+
 fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, fuzz::Attachments& attachments,
                                       Results& results) {
   FileReplayer files(options.choice);
@@ -70,7 +89,8 @@ fuzz::ReducedCase reduce_by_signature(const ReduceOptions& options, fuzz::Attach
 Exit run_reduce(const ReduceOptions& options, Results& results) {
   const auto start = fuzz::Clock::now();
   fuzz::Attachments attachments;
-  const auto [best, tries, finished] = options.test.empty()
+  const auto [best, tries, finished] = options.allocation ? reduce_while_beaten(options)
+                                       : options.test.empty()
                                            ? reduce_by_signature(options, attachments, results)
                                            : reduce_by_test(options);
   const double seconds = fuzz::Seconds(fuzz::Clock::now() - start).count();
@@ -114,8 +134,12 @@ void add_reduce_command(Commands& commands) {
       app.add_option("--test", options.test,
                      "Keep whatever this shell command exits with 0 for; {} is the file")
           ->type_name("COMMAND");
+  CLI::Option* allocation =
+      app.add_flag("--allocation", options.allocation,
+                   "Keep a program on which the built-in allocator's moves can be beaten")
+          ->excludes(test);
   for (CLI::Option* subject : add_subject_options(app, options.choice.subjects, false)) {
-    subject->excludes(test);
+    subject->excludes(test)->excludes(allocation);
   }
   add_seconds_option(app, "--time", options.time, "Stop after this long, with the best so far");
   add_machine_options(app, options.choice.machine);

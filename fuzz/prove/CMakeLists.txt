@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
 
-regproof_layer(proving FOLDERS . LAYERS prove lower copy_format os LIBRARIES Threads::Threads UNSANITIZED)
+regproof_layer(proving FOLDERS . LAYERS prove judge lower copy_format os LIBRARIES Threads::Threads UNSANITIZED)

@@ -40,5 +40,39 @@ bb0:
   EXPECT_EQ(apart.avoidable_moves, 5U);
 }
 
+TEST(Moves, AreWeightedByTheirLoops) {
+  const Pair pair(R"(
+bb0 -> bb1:
+  #0 %0:v1 = def
+  #1 jump
+bb1 -> bb2:
+  #2 jump
+bb2 -> bb2, bb3:
+  #3 %1:s1 = use %0
+  #4 branch %1
+bb3 -> bb1, bb4:
+  #5 branch %1
+bb4:
+  #6 exit)",
+                  R"(
+bb0 -> bb1:
+  #0 v0 = def
+  #1 jump
+bb1 -> bb2:
+     v1 = phi bb0: v0, bb3: v2
+  #2 jump
+bb2 -> bb2, bb3:
+     v2 = copy v1
+  #3 s0 = use v2
+  #4 branch s0
+bb3 -> bb1, bb4:
+  #5 branch s0
+bb4:
+  #6 exit)");
+  const MoveCounts counts = count_moves(pair.input(), pair.output());
+  EXPECT_EQ(counts.avoidable_moves, 3U);
+  EXPECT_EQ(counts.weighted_moves, 1U + 8 + 64);
+}
+
 } // namespace
 } // namespace regproof::verifier::test

@@ -4,13 +4,14 @@
 
 namespace regproof::verifier {
 
-/// The cost of an allocation, by the rule in `docs/verifier.md`. Counts are static: a loop adds no
-/// weight.
+/// The cost of an allocation, by the rule in `docs/verifier.md`.
 struct MoveCounts {
   uint64_t moved_dwords = 0;    ///< From one register to another.
   uint64_t forced_moves = 0;    ///< Those that the input asks for, to or from exec or across files.
   uint64_t avoidable_moves = 0; ///< The difference of the two.
-  uint64_t const_dwords = 0;    ///< Constants put into registers.
+  uint64_t weighted_moves =
+      0;                     ///< The same, with each weighted by 8 to the power of its loop depth.
+  uint64_t const_dwords = 0; ///< Constants put into registers.
   uint64_t other_moved_dwords = 0; ///< By the copies that the caller sets apart.
   uint64_t spills = 0;             ///< Dwords stored to slots and lanes.
   uint64_t reloads = 0;            ///< Dwords loaded from them.
