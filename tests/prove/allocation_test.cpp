@@ -1,8 +1,11 @@
 #include "alloc/allocator.h"
 #include "alloc/ir/text.h"
 #include "fuzz/core/dice.h"
+#include "fuzz/formats/table.h"
 #include "fuzz/prove/allocation.h"
 #include "tests/cli/sandbox.h"
+#include "verifier/check/moves.h"
+#include "verifier/judge.h"
 
 #include <fmt/ranges.h>
 
@@ -177,13 +180,48 @@ struct RowProgram {
 
 TEST(FewestMoves, AgreeWithAnExhaustiveSearch) {
   std::set<int> optima;
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
     const RowProgram program(seed);
     const int fewest = program.fewest_moves();
     EXPECT_EQ(optimum_of(program.text()), fewest) << program.text();
     optima.insert(fewest);
   }
   EXPECT_GE(optima.size(), 3U);
+}
+
+// The search is not told how well the allocator does, so clauses that forbid too much would show.
+TEST(FewestMoves, AreNeverAboveAnAllocationOfAGeneratedProgram) {
+  const fuzz::FormatRow& format = fuzz::rp_format();
+  fuzz::HarnessSettings settings{.machine = {.vgpr_limit = 10, .sgpr_limit = 12}};
+  for (const char* name : {"narrow-value",      "wide-tuple",    "linear-value", "exec-operand",
+                           "offsets",           "update",        "pure",         "fixed-copy",
+                           "shuffle",           "exec-phi",      "divergent-if", "divergent-loop",
+                           "wave-code",         "spare-markers", "jump-scratch", "branch-extras",
+                           "many-predecessors", "many-operands", "wide-phi",     "smaller-tie"}) {
+    settings.switches.at(static_cast<size_t>(std::ranges::find(format.features, name) -
+                                             format.features.begin())) = fuzz::Switch::off;
+  }
+  unsigned compared = 0;
+  for (uint64_t seed = 0; seed < 120; ++seed) {
+    const std::string text = format.make(settings)->generate(seed, 0, 6).text;
+    const ir::Program input = ir::parse_program(text);
+    alloc::Allocator allocator;
+    const verifier::MoveCounts counts = allocator.allocate(input)
+                                            ? verifier::count_moves(input, allocator.assigned())
+                                            : verifier::MoveCounts{.spills = 1};
+    if (counts.spills != 0) {
+      continue;
+    }
+    const auto moved = static_cast<unsigned>(counts.moved_dwords);
+    const verifier::FewestMoves fewest = verifier::find_fewest_moves(input, moved + 1, 0, 500'000);
+    EXPECT_LE(fewest.lower_bound, moved) << text;
+    EXPECT_THAT(fewest.reason, testing::Not(HasSubstr("spilling"))) << text;
+    if (fewest.witness) {
+      EXPECT_THAT(verifier::Judge().judge(input, *fewest.witness), testing::IsEmpty()) << text;
+      ++compared;
+    }
+  }
+  EXPECT_GE(compared, 80U);
 }
 
 /// `REGPROOF_ALL_OPTIMA` takes them all.

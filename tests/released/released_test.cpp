@@ -79,7 +79,11 @@ TEST_P(ReleasedCampaign, ReplaysAndResumesWithEveryFinding) {
   for (const nlohmann::json& finding : replayed.json().value("findings", nlohmann::json())) {
     failing.insert(finding["signature"].get<std::string>());
   }
-  EXPECT_THAT(failing, testing::IsSubsetOf(signatures_));
+  // Those of llc now go by cause. A saved finding keeps the one that it has.
+  std::set<std::string> known(signatures_.begin(), signatures_.end());
+  known.insert({"verifier/machine-scheduler/live-interval",
+                "wrong-code/register-coalescer/undefined-insert"});
+  EXPECT_THAT(failing, testing::IsSubsetOf(known));
 
   const Ran resumed =
       run("regproof fuzz --dir old --time 0.5 --jobs 2 --seed 1 --reduce-time 0 --json " +

@@ -147,6 +147,29 @@ done68:
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }
 
+TEST_F(LlvmIr, APartOfARecomputedResultMayBeNoted) {
+  write("case.ll", R"ll(; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -o - %s
+declare i32 @ext(i32)
+define i32 @f(<2 x i32> %v2) {
+entry:
+  %v4 = shufflevector <2 x i32> %v2, <2 x i32> %v2, <2 x i32> <i32 1, i32 0>
+  %v67 = extractelement <2 x i32> %v4, i32 0
+  %s76 = call i32 asm sideeffect "; def $0", "=s"()
+  %s78 = icmp slt i32 %s76, 48
+  br i1 %s78, label %then80, label %join81
+then80:
+  %v82 = call i32 @ext(i32 %v67)
+  br label %join81
+join81:
+  call void asm sideeffect "; use $0", "v"(<2 x i32> %v2)
+  call void asm sideeffect "; use $0", "v"(<2 x i32> %v4)
+  ret i32 zeroinitializer
+}
+)ll");
+  const Ran ran = run("regproof replay case.ll");
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+}
+
 TEST_F(LlvmIr, ACampaignKeepsCasesThatShowSomethingNew) {
   const nlohmann::json guided = fuzz_briefly("--time 0.01 --dir guided").json();
   const nlohmann::json& coverage = guided["harnesses"]["llc-22-ll"]["coverage"];

@@ -111,7 +111,13 @@ private:
   }
 
   void add_new(Line& line) {
-    if (line.operation.is_pure && line.meaning != Meaning::logic) {
+    // The coalescer notes which part of a recomputed result is wanted, as a further result.
+    const std::vector<Operand>& results = line.operation.results;
+    const bool has_noted_part = line.instruction->is_pure && results.size() == 2 &&
+                                results[1].implicit && results[0].is_physical() &&
+                                overlap(results[0], results[1]) &&
+                                results[1].bytes.size <= results[0].bytes.size;
+    if ((line.operation.is_pure || has_noted_part) && line.meaning != Meaning::logic) {
       // What it really reads besides its operands is exec and the mode, which come first.
       const auto notes =
           std::ranges::count_if(line.instruction->operands, [](const Operand& operand) {

@@ -129,7 +129,9 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
                         "it must skip, or skips code that it must run.",
                         lane)};
   }
-  if (witness.missed != nullptr) {
+  const bool shares_slot = has_writer(
+      [](const Line& line) { return line.is_whole_wave && line.meaning == Meaning::save; });
+  if (witness.missed != nullptr && !shares_slot) {
     return {name_of_miss(comparison.output, *witness.missed),
             fmt::format("The instruction that should bring the value runs while lane {0} is off. "
                         "When lane {0} is on again, it reads what was there before.",
