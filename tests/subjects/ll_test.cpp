@@ -170,6 +170,38 @@ join81:
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }
 
+TEST_F(LlvmIr, AnInvariantLoadThatWasSunkMayBeRepeated) {
+  write("case.ll",
+        R"ll(; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=+real-true16 -o - %s
+declare i32 @ext(i32)
+define amdgpu_kernel void @f(i32 %s1, <2 x i32> %s2) "amdgpu-num-sgpr"="59" {
+entry:
+  %v7 = call i32 asm sideeffect "; def $0", "=v"()
+  %v9 = icmp slt i32 %v7, 35
+  br i1 %v9, label %then12, label %join13
+then12:
+  %v14 = call i64 asm sideeffect "; def $0", "=v"()
+  br label %join13
+join13:
+  br label %loop46
+loop46:
+  %s53 = icmp ne i32 %s1, 0
+  br i1 %s53, label %loop46, label %loop19
+loop19:
+  %v26 = call i32 @ext(i32 %s1)
+  br i1 %v9, label %then39, label %join40
+then39:
+  call void asm sideeffect "; use $0", "v"(<2 x i32> %s2)
+  br label %join40
+join40:
+  call void asm sideeffect "; busy", ""()
+  br label %loop19
+}
+)ll");
+  const Ran ran = run("regproof replay case.ll");
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+}
+
 TEST_F(LlvmIr, ACampaignKeepsCasesThatShowSomethingNew) {
   const nlohmann::json guided = fuzz_briefly("--time 0.01 --dir guided").json();
   const nlohmann::json& coverage = guided["harnesses"]["llc-22-ll"]["coverage"];

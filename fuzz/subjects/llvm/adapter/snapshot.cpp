@@ -178,8 +178,15 @@ private:
                 : registers_.getCommonSubClass(type, &wanted)) != nullptr;
   }
 
+  /// A load of memory that never changes may be repeated, even if it may not be speculated.
+  static bool reads_what_may_change(const MachineInstr& instruction) {
+    return instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad() &&
+           (instruction.hasOrderedMemoryRef() ||
+            !all_of(instruction.memoperands(), std::mem_fn(&MachineMemOperand::isInvariant)));
+  }
+
   void print_access(const MachineInstr& instruction) {
-    const bool reads = instruction.mayLoad() && !instruction.isDereferenceableInvariantLoad();
+    const bool reads = reads_what_may_change(instruction);
     out_ << (reads ? " reads" : "") << (instruction.mayStore() ? " writes" : "");
     if (!instruction.hasOneMemOperand() || (!reads && !instruction.mayStore())) {
       return;
@@ -203,8 +210,7 @@ private:
     const bool is_export = instructions_.getName(instruction.getOpcode()).starts_with("EXP");
     const bool is_ordered = !is_export && instructions_.isGlobalMemoryObject(&instruction);
     const bool is_pure = instruction.getDesc().isRematerializable() && !is_ordered &&
-                         !instruction.mayStore() &&
-                         (!instruction.mayLoad() || instruction.isDereferenceableInvariantLoad());
+                         !instruction.mayStore() && !reads_what_may_change(instruction);
     const bool is_removable = instruction.wouldBeTriviallyDead() ||
                               (instruction.isInlineAsm() && !instruction.hasUnmodeledSideEffects());
     out_ << " ;" << (is_pure ? " pure" : "") << (is_removable ? " removable" : "")
