@@ -92,7 +92,7 @@ TEST(FewestMoves, NamesWhatItDoesNotCover) {
   for (const auto& [code, name] :
        {std::pair("%2:v2b = cvt", "parts of a dword"), std::pair("%2:lv1 = op", "linear"),
         std::pair("%2:v1 = mov 1 pure", "pure"), std::pair("exec = wqm", "exec")}) {
-    const fuzz::AllocationProof proof = proof_of(kTwoInputs + code + swap);
+    const fuzz::AllocationProof proof = proof_of((kTwoInputs + code).append(swap));
     EXPECT_EQ(proof.verdict, ProofVerdict::undecided);
     EXPECT_THAT(proof.reason, HasSubstr(name));
   }

@@ -78,14 +78,17 @@ Attachments attachments_for(const Llc& llc, const Kernel& kernel, const mir::Jud
   }
   ObservedFunction blamed = *at_end;
   blame_passes(llc, kernel, options, {&blamed, 1});
+  // A module has its RUN line already.
+  const std::string input =
+      kernel.is_mir
+          ? fmt::format("# RUN: llc {} -o - %s\n{}", fmt::join(kernel.options, " "), kernel.bytes)
+          : kernel.bytes;
   std::string report =
       fmt::format("# [AMDGPU] Wrong code from {}\n\nLLVM {}. {}\n{}\n## Input\n{}\n## MIR after "
                   "{}\n\nThe lines with `<<<` "
                   "have a part in the fault.\n{}",
                   result_of(blamed).pass, llc.version, blamed.shape.story, as_code(failure.message),
-                  as_code(fmt::format("{} RUN: llc {} -o - %s\n{}", kernel.is_mir ? '#' : ';',
-                                      fmt::join(kernel.options, " "), kernel.bytes)),
-                  blamed.pass, as_code(blamed.listing));
+                  as_code(input), blamed.pass, as_code(blamed.listing));
   if (const std::string assembly = marked_assembly(llc, kernel, *at_end); !assembly.empty()) {
     report +=
         "\n## Assembly\n\nEach `vvv` stands before the code of such a line.\n" + as_code(assembly);

@@ -78,8 +78,12 @@ void Wave::take_phis(ir::Bank bank) {
 
 /// A lane gets what the last predecessor in which it was on has left for it.
 void Wave::give_phis(ir::Bank bank) {
+  // At the end of a waterfall loop, undef is for the lanes that are done. The others keep theirs.
+  const Instruction* branch = side_.exits[block_].branch;
+  const bool ends_waterfall =
+      bank == ir::Bank::vector && branch != nullptr && branch->opcode == "SI_WATERFALL_LOOP";
   for (const auto& [phi, operand] : phi_operands_[block_]) {
-    if (side_.function->bank_of((*phi)[0]) == bank) {
+    if (side_.function->bank_of((*phi)[0]) == bank && !(ends_waterfall && operand.undef)) {
       registers_.read(operand, scratch_);
       registers_.write(registers_.edge_of(*phi), scratch_, exec(), phi);
     }
