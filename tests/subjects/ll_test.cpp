@@ -202,6 +202,15 @@ join40:
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }
 
+TEST_F(LlvmIr, ACaseThatIsNoTextIsAnErrorAndNoFinding) {
+  for (const std::string name : {"case.ll", "case.mir"}) {
+    write(name, std::string("; RUN: llc-22 -mcpu=gfx900\n") + '\0');
+    const Ran ran = run("regproof replay " + name);
+    EXPECT_EQ(ran.status, 2) << ran.out;
+    EXPECT_THAT(ran.err, HasSubstr("zero byte"));
+  }
+}
+
 TEST_F(LlvmIr, ACampaignKeepsCasesThatShowSomethingNew) {
   const nlohmann::json guided = fuzz_briefly("--time 0.01 --dir guided").json();
   const nlohmann::json& coverage = guided["harnesses"]["llc-22-ll"]["coverage"];

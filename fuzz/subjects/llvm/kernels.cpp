@@ -93,6 +93,15 @@ void excuse_lack_of_registers(Observation& seen) {
 
 } // namespace
 
+bool is_readable(std::string_view bytes) {
+  try {
+    static_cast<void>(as_text("", std::string(bytes)));
+    return true;
+  } catch (const UserError&) {
+    return is_bitcode(bytes);
+  }
+}
+
 Kernel read_kernel(const std::string& path, std::string bytes, const KernelRequest& request,
                    std::vector<std::string>& warnings) {
   Kernel kernel{std::move(bytes)};

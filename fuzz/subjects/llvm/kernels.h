@@ -11,6 +11,9 @@ namespace llvm {
 Kernel read_kernel(const std::string& path, std::string bytes, const KernelRequest& request,
                    std::vector<std::string>& warnings);
 
+/// Whether `read_kernel` takes these bytes, which it does if they are bitcode or text.
+bool is_readable(std::string_view bytes);
+
 KernelVerdict check_kernel(const Llc& llc, const Kernel& kernel, const KernelRequest& request);
 
 } // namespace llvm

@@ -169,7 +169,7 @@ public:
   }
 
   Verdict run(std::string_view text, Counters& /*counters*/) override {
-    return report(text, examine(text));
+    return is_readable(text) ? report(text, examine(text)) : Verdict{.accepted = false};
   }
 
   Verdict diagnose(std::string_view text, Counters& counters) override {

@@ -119,7 +119,7 @@ private:
 
   Verdict examine_file(std::string_view text, bool with_attachments) {
     const std::vector<Case> cases = cases_in(text);
-    if (cases.empty() && llc_.plugin.trouble.empty()) {
+    if (cases.empty() && llc_.plugin.trouble.empty() && is_readable(text)) {
       std::vector<std::string> warnings;
       const Kernel kernel = read_kernel("case.mir", std::string(text), {machine_}, warnings);
       return examine_kernel(llc_, kernel, {}).as_verdict();
