@@ -10,6 +10,8 @@
 #include "alloc/spill/close_gap.h"
 #include "alloc/spill/prepare.h"
 #include "alloc/spill/spill.h"
+#include "alloc/tidy/recolour.h"
+#include "alloc/tidy/redundant_moves.h"
 
 #include <fmt/core.h>
 
@@ -71,8 +73,10 @@ struct Allocator::Passes {
   Outcome allocate(const Program& input);
   void analyse(const Program& program);
   [[nodiscard]] ir::RegisterCounts first_files(const Files& reserved) const;
+  void tidy(const Files& files);
   std::optional<Overflow> assign_and_lower(Files files);
-  std::optional<Overflow> without_spilling(const Program& program);
+  bool can_afford(ir::RegisterCounts hoisted);
+  void rewrite(const Program& input);
   std::optional<Overflow> with_spilling(const Program& program, Overflow overflow);
   std::optional<Overflow> spill_and_assign(SpillAim scalars, SpillAim vectors);
   Outcome refuse(const Program& input, Overflow overflow);
@@ -90,6 +94,8 @@ struct Allocator::Passes {
   Assigner assigner;
   Assignment assignment;
   Emitter emitter;
+  Recolourer recolourer;
+  RedundantMoves redundant_moves;
   Lowering lowering;
 
   /// One buffer with two uses: the rewritten program, and once lowering has succeeded, the lowered
@@ -141,6 +147,19 @@ ir::RegisterCounts Allocator::Passes::first_files(const Files& reserved) const {
   return {header.vgpr_limit.value_or(files.vgprs), header.sgpr_limit.value_or(files.sgprs)};
 }
 
+/// Recolouring counts on a register being free once its value is dead, so it goes first.
+void Allocator::Passes::tidy(const Files& files) {
+  const ir::Options options = assigned.header.options;
+  if (!options.has(ir::Option::no_recolour)) {
+    recolourer.run(liveness, assignment, files, assigned, paths);
+  }
+  if (!options.has(ir::Option::no_erase_redundant)) {
+    redundant_moves.erase(assigned, liveness.layout(),
+                          files.lane_vgprs != 0 || liveness.subranges().is_touched(Bank::linear),
+                          paths);
+  }
+}
+
 /// For the program last analysed.
 std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   const Program& program = liveness.program();
@@ -173,6 +192,7 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
         continue;
       }
       emitter.run(liveness, assignment, files, assigned, paths);
+      tidy(files);
       if (files.lane_vgprs != 0 || region.peak() != 0) {
         close_gap_below_whole_wave_vgprs(assigned, spare_vgprs);
       }
@@ -197,9 +217,33 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   return std::nullopt;
 }
 
-std::optional<Overflow> Allocator::Passes::without_spilling(const Program& program) {
-  analyse(program);
-  return assign_and_lower({});
+/// Whether hoisting has left some room in the files, and has cost no occupancy.
+bool Allocator::Passes::can_afford(ir::RegisterCounts hoisted) {
+  constexpr unsigned kRoom = 4;
+  const Stopwatch watch(timings.liveness);
+  const ir::Header& header = liveness.program().header;
+  const ir::RegisterCounts with = peak_demand(liveness);
+  const ir::RegisterCounts without{with.vgprs - std::min(with.vgprs, hoisted.vgprs),
+                                   with.sgprs - std::min(with.sgprs, hoisted.sgprs)};
+  return (hoisted.vgprs == 0 || with.vgprs + kRoom <= header.limits().vgprs) &&
+         (hoisted.sgprs == 0 || with.sgprs + kRoom <= header.limits().sgprs) &&
+         header.target.occupancy(with) == header.target.occupancy(without);
+}
+
+/// Leaves the rewritten program analysed.
+void Allocator::Passes::rewrite(const Program& input) {
+  for (const bool may_hoist : {true, false}) {
+    paths = {};
+    {
+      const Stopwatch watch(timings.coalesce);
+      rewriter.run(input, may_hoist, rewritten_or_lowered, paths);
+    }
+    observe("rewrite", rewritten_or_lowered);
+    analyse(rewritten_or_lowered);
+    if (rewriter.hoisted() == ir::RegisterCounts{} || can_afford(rewriter.hoisted())) {
+      return;
+    }
+  }
 }
 
 /// Scalars go first, since their lanes take VGPRs. Slots take SGPRs in turn, but a known number.
@@ -297,14 +341,10 @@ Outcome Allocator::Passes::refuse(const Program& input, Overflow overflow) {
 /// Rewriting removes moves, but can join lanes in ways that take more room. The guarantees are
 /// stated for the input, so each attempt falls back on it.
 Outcome Allocator::Passes::allocate(const Program& input) {
-  {
-    const Stopwatch watch(timings.coalesce);
-    rewriter.run(input, rewritten_or_lowered, paths);
-  }
-  observe("rewrite", rewritten_or_lowered);
   std::optional<Overflow> overflow;
   try {
-    overflow = without_spilling(rewritten_or_lowered);
+    rewrite(input);
+    overflow = assign_and_lower({});
   } catch (const TooLarge&) {
     throw;
   } catch (const InvalidInput&) {

@@ -41,6 +41,19 @@ public:
     }
   }
 
+  /// It looks at the last few segments only, and takes the rest for one.
+  [[nodiscard]] bool may_overlap(SubrangeId part, TimeSpan time) const {
+    constexpr unsigned kMostSegments = 16;
+    const Segment* at = &of_part_[part.index].latest;
+    for (unsigned seen = 0; at->time.start >= time.end; ++seen) {
+      if (seen == kMostSegments) {
+        return of_part_[part.index].start < time.end;
+      }
+      at = &segments_[at->earlier];
+    }
+    return at->time.end > time.start;
+  }
+
 private:
   struct Segment {
     TimeSpan time;

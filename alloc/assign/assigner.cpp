@@ -31,16 +31,19 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Coalescer&
   context_.program = &program;
   forced_ = context_.forces_slow_paths();
   context_.subranges = &liveness.subranges();
+  context_.liveness = &liveness;
+  context_.coalescer = &coalescer;
   context_.intervals = &coalescer.intervals();
   context_.assignment = &assignment;
   context_.paths = &paths;
-  context_.registers.reset(liveness, coalescer, assignment);
-  context_.chooser.reset(coalescer, context_.registers);
+  context_.registers.reset(liveness, assignment);
+  usher_.reset();
   move_free_.reset();
   splitter_.reset();
   context_.registers.file(Bank::scalar).window = Window(Bank::scalar, 0, files.usable_sgprs());
-  set_window(Bank::vector, 0);
-  set_window(Bank::linear, 0);
+  set_window(Bank::vector, region.peak());
+  set_window(Bank::linear, region.peak());
+  context_.chooser.reset(coalescer, context_.registers);
 
   for (const BlockId block : liveness.layout().order()) {
     context_.step = liveness.layout().first_step(block);
@@ -59,6 +62,12 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Coalescer&
       std::optional<Bank> bank;
       if (instruction.opcode != Opcode::phi && region.peak() != 0) {
         bank = resize_region(instruction, index >= code.first && index <= code.last);
+      }
+      if (instruction.opcode != Opcode::phi) {
+        usher_.bring_home(instruction);
+      }
+      if (instruction.opcode == Opcode::branch && program[block].linear.size() == 2) {
+        usher_.save_scc_before(block, instruction);
       }
       if (copies_ahead &&
           (instruction.opcode == Opcode::lanes_end || ir::is_terminator(instruction.opcode))) {
@@ -136,6 +145,15 @@ std::optional<Bank> Assigner::enter_graph(BlockId block, Graph graph) {
       region_->peak() != 0 && overflows(graph == Graph::logical ? Bank::vector : Bank::linear);
   require(!overflow || merges || graph == Graph::linear,
           "the linear region does not grow along a logical edge");
+  if (const Layout& layout = liveness_->layout(); merges && layout.is_header(block)) {
+    usher_.make_way_ahead(layout[layout.loop_of(block)], graph);
+  }
+  for (const Instruction& phi : phis_of(*context_.program, block)) {
+    if (const Result& result = context_.program->results(phi)[0];
+        result.value && ir::graph_of(result.bank) == graph) {
+      context_.chooser.begin(result.value, 0);
+    }
+  }
   if (overflow || (forced_ && merges) || !move_free_.place_phis(*liveness_, block, graph)) {
     for (const Bank bank : kBanks) {
       if (ir::graph_of(bank) == graph && !splitter_.place_entry(block, bank)) {
@@ -270,6 +288,7 @@ std::optional<Bank> Assigner::assign(const Instruction& instruction) {
       instruction.result_count + instruction.operand_count == 0) {
     return std::nullopt;
   }
+  usher_.make_way(instruction);
   if (forced_ || !assign_without_moves(instruction)) {
     if (const auto bank = assign_bank_by_bank(instruction)) {
       return bank;

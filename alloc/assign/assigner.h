@@ -2,6 +2,7 @@
 
 #include "alloc/assign/live_range_split.h"
 #include "alloc/assign/place_without_moves.h"
+#include "alloc/assign/usher.h"
 #include "alloc/pressure/linear_region.h"
 
 #include <optional>
@@ -37,6 +38,7 @@ private:
   [[nodiscard]] bool has_scratch() const;
 
   AssignContext context_;
+  Usher usher_{context_};
   MoveFreePlacer move_free_{context_};
   LiveRangeSplitter splitter_{context_};
   const Liveness* liveness_ = nullptr;

@@ -36,10 +36,13 @@ struct Assignment {
     bool exits_with_scc = false;
   };
 
+  /// Each has a parallel copy of its own, and they run in this order.
+  enum class Purpose : uint8_t { resize_region, bring_home, make_way, meet_constraints };
+
   /// One entry of a parallel copy that the assigner inserts.
   struct InsertedMove {
     uint32_t before; ///< The instruction that it precedes.
-    bool resizes;    ///< In a copy of its own, which comes first and clears the linear region.
+    Purpose purpose;
     Bank bank;
     ValueId value; ///< None for a constant.
     ir::ByteRange bytes;
@@ -84,7 +87,7 @@ struct Assignment {
   /// From the order of the layout to that of the program.
   void sort() {
     std::ranges::sort(moves, {}, [](const InsertedMove& move) {
-      return std::tuple(move.before, !move.resizes, move.to);
+      return std::tuple(move.before, move.purpose, move.to);
     });
     std::ranges::sort(fragments, {}, [](const Fragment& fragment) {
       return std::pair(fragment.operand, fragment.part);

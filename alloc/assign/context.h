@@ -14,7 +14,9 @@ constexpr BankSet kAllBanks{{true, true, true}};
 /// What the parts of the assigner share during one run.
 struct AssignContext {
   const Program* program = nullptr;
+  const Liveness* liveness = nullptr;
   const Subranges* subranges = nullptr;
+  const Coalescer* coalescer = nullptr;
   const Intervals* intervals = nullptr;
   Assignment* assignment = nullptr;
   PathCounters* paths = nullptr;
@@ -65,16 +67,12 @@ struct AssignContext {
   }
 
   /// Records a result's place, and enters the parts that live on.
-  [[gnu::always_inline]] void define(const Instruction& instruction, unsigned result,
-                                     const Request& asked, Location at) {
+  [[gnu::always_inline]] void define(const Instruction& instruction, unsigned result, Location at) {
     assignment->result_at[instruction.first_result + result] = at;
     const SubrangeSpan& span = subranges->results(instruction)[result];
     for_each_bit(low_bits(span.count) & ~span.dying, [&](unsigned k) {
-      registers.settle(span[k], k == 0 ? at : at + subranges->offset_in(span, k));
+      registers.put(span[k], k == 0 ? at : at + subranges->offset_in(span, k));
     });
-    if (asked.value && at != ir::kScc) {
-      chooser.note_definition(asked, at, moves_bytes(instruction.opcode));
-    }
   }
 
   /// Records where a copy-like operation finds its operands in the present state.

@@ -125,6 +125,8 @@ void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
   std::ranges::sort(suspects_);
   suspects_.erase(std::ranges::unique(suspects_).begin(), suspects_.end());
 
+  // Parts may share registers, and none must be written twice.
+  PerBank<Occupancy> written;
   for (const SubrangeId part : suspects_) {
     const Location to = assignment.locate(entry, part);
     const auto left_at = [&](BlockId source) {
@@ -135,11 +137,17 @@ void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
       continue;
     }
     paths_->count(Path::edge_move);
-    out_->add_instruction(Opcode::phi);
-    add_result(liveness_->subranges().access<Result>(part), to);
-    for (const BlockId source : from) {
-      add_operand(liveness_->subranges().access<Operand>(part), left_at(source));
-    }
+    const auto whole = liveness_->subranges().access<Result>(part);
+    written[whole.bank].for_each_free_run(Stretch::of(to, whole.size()), [&](Stretch run) {
+      const unsigned byte = run.first - to.byte();
+      out_->add_instruction(Opcode::phi);
+      add_result(slice(whole, byte, run.end - run.first), to + byte);
+      for (const BlockId source : from) {
+        add_operand(slice(liveness_->subranges().access<Operand>(part), byte, run.end - run.first),
+                    left_at(source) + byte);
+      }
+    });
+    written[whole.bank].take(Stretch::of(to, whole.size()));
   }
 }
 
@@ -191,7 +199,7 @@ void Emitter::emit_moves(uint32_t instruction) {
   for (const size_t first = next_move_;
        next_move_ < moves.size() && moves[next_move_].before == instruction; ++next_move_) {
     const Assignment::InsertedMove& move = moves[next_move_];
-    if (next_move_ == first || move.resizes != moves[next_move_ - 1].resizes) {
+    if (next_move_ == first || move.purpose != moves[next_move_ - 1].purpose) {
       out_->add_instruction(Opcode::copy);
     }
     Result result;

@@ -6,6 +6,8 @@
 namespace regproof::alloc {
 namespace {
 
+using Purpose = Assignment::Purpose;
+
 /// The offsets for an item such that the byte `skip` into it starts at one of `offsets`.
 uint8_t offsets_before(uint8_t offsets, unsigned skip) {
   return static_cast<uint8_t>(offsets >> (skip % kDwordBytes));
@@ -34,7 +36,7 @@ void LiveRangeSplitter::reset() {
 
 void LiveRangeSplitter::clear(Bank bank) {
   bank_ = bank;
-  packing_.reset(context_.registers.file(bank).window, context_.registers.file(bank).forecast);
+  packing_.reset(context_.registers.file(bank).window, context_.registers.file(bank).timetable);
   roles_.clear();
   result_places_.clear();
   item_of_part_.resize(context_.subranges->size());
@@ -62,12 +64,10 @@ LiveRangeSplitter::ItemId LiveRangeSplitter::add_home(const SubrangeSpan& span, 
                        << (subranges.offset_in(span, k) / kDwordBytes);
   });
   home.current = context_.registers.locate({span.first, 0, span.count, 0});
+  home.may_share = !context_.registers.file(bank_).guests.empty();
   home.lifetime = context_.lifetime(span);
   const Subrange& first = subranges[span[0]];
-  home.wanted = context_.chooser.awaits_base(first.value)
-                    ? context_.chooser.find_base(
-                          {bank_, shape, 1, first.value, first.bytes.offset, home.lifetime})
-                    : context_.chooser.in_group(first.value, first.bytes.offset);
+  home.wanted = context_.chooser.in_group(first.value, first.bytes.offset);
   const ItemId id = add_item(home, {span});
   for (unsigned k = 0; k < span.count; ++k) {
     item_of_part_[span.first + k] = id;
@@ -216,6 +216,7 @@ void LiveRangeSplitter::add_result(const Instruction& instruction, unsigned resu
   PackingItem& placed = item(id);
   placed.after = {request.shape.size, request.granule};
   placed.gone_after = 0;
+  placed.may_share = false;
   if (written.early_clobber) {
     placed.before = {placed.shape.size, request.granule};
   }
@@ -306,7 +307,15 @@ bool LiveRangeSplitter::solve_locally(const Instruction& instruction, Bank bank,
   }
   Occupancy backdrop = context_.registers.file(bank).occupancy;
   for (const SubrangeId part : marked_) {
-    backdrop.free(Stretch::of(context_.registers[part], (*context_.subranges)[part].size()));
+    backdrop.free(context_.registers.stretch_of(part));
+  }
+  for (size_t i = 0; i < marked_.size() && !context_.registers.file(bank).guests.empty(); ++i) {
+    context_.registers.for_each_resident(bank, context_.registers.stretch_of(marked_[i]),
+                                         [&](SubrangeId sharer) {
+                                           if (!item_of_part_[sharer.index]) {
+                                             backdrop.take(context_.registers.stretch_of(sharer));
+                                           }
+                                         });
   }
   if (!packing_.settle_around(backdrop)) {
     return false;
@@ -355,9 +364,9 @@ void LiveRangeSplitter::record_copy(const Instruction& instruction, unsigned ope
   const auto move = [&](unsigned byte, unsigned size, Location from) {
     const Operand piece = slice(read, byte, size);
     if (from != to + byte) {
-      context_.assignment->moves.push_back({context_.program->index_of(instruction), false, bank_,
-                                            piece.value, piece.bytes, to + byte, from,
-                                            piece.constant});
+      context_.assignment->moves.push_back({context_.program->index_of(instruction),
+                                            Purpose::meet_constraints, bank_, piece.value,
+                                            piece.bytes, to + byte, from, piece.constant});
     }
   };
   context_.paths->count(read.is_constant() ? Path::literal_load : Path::operand_copy);
@@ -396,7 +405,7 @@ void LiveRangeSplitter::record_copies(const Instruction& instruction) {
 }
 
 /// Applies the packing to the parts that have a home in it, and drops those that have none.
-void LiveRangeSplitter::move_homes(const Instruction* before, bool resizes) {
+void LiveRangeSplitter::move_homes(const Instruction* before, Purpose purpose) {
   const Subranges& subranges = *context_.subranges;
   arrivals_.clear();
   for (const SubrangeId part : marked_) {
@@ -415,22 +424,21 @@ void LiveRangeSplitter::move_homes(const Instruction* before, bool resizes) {
       context_.paths->count(Path::scc_eviction);
     }
     if (before != nullptr) {
-      context_.assignment->moves.push_back({context_.program->index_of(*before), resizes, bank_,
+      context_.assignment->moves.push_back({context_.program->index_of(*before), purpose, bank_,
                                             subranges[part].value, subranges[part].bytes, to, from,
                                             0});
     }
-    context_.registers.vacate(part);
+    context_.registers.remove(part);
     arrivals_.push_back({part, to});
   }
   for (const Assignment::Displaced& arrival : arrivals_) {
-    context_.registers.settle(arrival.part, arrival.at);
+    context_.registers.put(arrival.part, arrival.at);
   }
 }
 
 void LiveRangeSplitter::define_results() {
   for (const ResultPlace& place : result_places_) {
-    context_.define(*place.instruction, place.result,
-                    context_.request(*place.instruction, place.result, 0), item(place.item).at);
+    context_.define(*place.instruction, place.result, item(place.item).at);
   }
 }
 
@@ -445,7 +453,7 @@ bool LiveRangeSplitter::place(const Instruction& instruction, Bank bank, Locatio
     return false;
   }
   record_copies(instruction);
-  move_homes(&instruction, false);
+  move_homes(&instruction, Purpose::meet_constraints);
   BankSet only{};
   only[bank] = true;
   if (moves_bytes(instruction.opcode)) {
@@ -490,7 +498,7 @@ bool LiveRangeSplitter::place_entry(BlockId block, Bank bank) {
   if (scratch_item) {
     context_.assignment->blocks[block.index].jump_scratch = item(scratch_item).at;
   }
-  move_homes(nullptr, false);
+  move_homes(nullptr, Purpose::meet_constraints);
   define_results();
   return true;
 }
@@ -499,7 +507,7 @@ bool LiveRangeSplitter::squeeze(const Instruction& instruction, Bank bank) {
   if (!solve(bank, [this](bool) { add_bystanders(); })) {
     return false;
   }
-  move_homes(&instruction, true);
+  move_homes(&instruction, Purpose::resize_region);
   return true;
 }
 

@@ -62,7 +62,7 @@ private:
   void record_copy(const Instruction& instruction, unsigned operand, Location to,
                    const Occupancy& filled);
   void record_copies(const Instruction& instruction);
-  void move_homes(const Instruction* before, bool resizes);
+  void move_homes(const Instruction* before, Assignment::Purpose purpose);
   void define_results();
 
   [[nodiscard]] PackingItem& item(ItemId id) { return packing_.items()[id.index]; }

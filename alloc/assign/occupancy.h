@@ -178,6 +178,20 @@ public:
     }
   }
 
+  /// Visits the longest stretches among the bytes that are free.
+  template <class Visit> void for_each_free_run(Stretch bytes, Visit visit) const {
+    unsigned first = bytes.first;
+    for_each_taken(bytes, [&](unsigned byte) {
+      if (first < byte) {
+        visit(Stretch{first, byte});
+      }
+      first = byte + 1;
+    });
+    if (first < bytes.end) {
+      visit(Stretch{first, bytes.end});
+    }
+  }
+
   /// The registers with any byte taken.
   [[nodiscard]] const RegisterMask& busy() const { return busy_; }
 

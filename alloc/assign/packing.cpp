@@ -13,9 +13,9 @@ bool takes_both_moments(const PackingItem& item) {
 
 } // namespace
 
-void Packing::reset(const Window& window, const Forecast& forecast) {
+void Packing::reset(const Window& window, const Timetable& timetable) {
   window_ = window;
-  forecast_ = &forecast;
+  timetable_ = &timetable;
   items_.clear();
   evictions_ = 0;
 }
@@ -135,7 +135,7 @@ Location Packing::find_gap(const PackingItem& item) const {
   const auto byte = static_cast<unsigned>(std::countr_zero(item.shape.offsets));
   const auto unwanted = empty.starts(dwords, item.shape.alignment)
                             .find_start(dwords, window_.fills_from_top(), [&](unsigned reg) {
-                              return forecast_->wanted(reg, dwords, item.lifetime) == 0 &&
+                              return !timetable_->is_wanted(reg, dwords, item.lifetime) &&
                                      may_start(item, window_.location(reg, byte));
                             });
   return unwanted ? window_.location(*unwanted, byte) : find_lowest(item);
@@ -204,8 +204,20 @@ bool Packing::settle_around(const Occupancy& backdrop) {
   return put_fixed(backdrop) && put_homeless(false);
 }
 
-/// Items that insist on a place take it, and then all that can stay do so.
-void Packing::put_unmoved() {
+bool Packing::meets_locked(const PackingItem& item) const {
+  const Stretch own = Stretch::of(item.current, item.shape.size, kDwordBytes);
+  for (size_t index = 0; index < items_.size(); ++index) {
+    if (locked_[index] && ir::overlaps(items_[index].at, items_[index].shape.size,
+                                       {item.current.space(), own.first}, own.end - own.first)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Items that insist on a place take it, and then all that can stay do so. Those that share
+/// registers go on doing so only if nothing will be lifted.
+void Packing::put_unmoved(bool keeps_sharing) {
   std::erase_if(homeless_, [this](ItemIndex index) {
     const PackingItem& item = items_[index];
     if (!item.insists || !may_start(item, item.wanted) || !fits(item, item.wanted)) {
@@ -215,11 +227,22 @@ void Packing::put_unmoved() {
     locked_[index] = true;
     return true;
   });
-  std::erase_if(homeless_, [this](ItemIndex index) {
-    const PackingItem& item = items_[index];
+  const auto may_stay = [this](const PackingItem& item) {
     const bool in_reach =
         item.current == ir::kScc || (item.current && window_.holds(item.current, item.shape.size));
-    if (!in_reach || !(item.is_anywhere_fine || item.shape.allows(item.current))) {
+    return in_reach && (item.is_anywhere_fine || item.shape.allows(item.current));
+  };
+  std::erase_if(homeless_, [&](ItemIndex index) {
+    const PackingItem& item = items_[index];
+    if (!keeps_sharing || !item.may_share || !may_stay(item) || meets_locked(item)) {
+      return false;
+    }
+    put(index, item.current);
+    return true;
+  });
+  std::erase_if(homeless_, [&](ItemIndex index) {
+    const PackingItem& item = items_[index];
+    if (!may_stay(item)) {
       return false;
     }
     if (!fits(item, item.current)) {
@@ -232,7 +255,7 @@ void Packing::put_unmoved() {
 }
 
 bool Packing::put_homeless(bool may_evict) {
-  put_unmoved();
+  put_unmoved(!may_evict);
   // An item that evicts is locked, so each does so at most once and the loop ends.
   const auto difficulty = [this](ItemIndex index) {
     const PackingItem& item = items_[index];

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "alloc/assign/forecast.h"
-#include "alloc/assign/occupancy.h"
+#include "alloc/assign/timetable.h"
 
 #include <vector>
 
@@ -26,6 +25,7 @@ struct PackingItem {
   TimeSpan lifetime;
   bool insists = false;          ///< Takes `wanted` even if that evicts.
   bool is_anywhere_fine = false; ///< A bystander may stay at `current` whatever its shape.
+  bool may_share = false;        ///< Whatever else is at `current` holds the same bytes there.
 
   Location at; ///< The answer.
 };
@@ -33,7 +33,7 @@ struct PackingItem {
 /// Places the items of one bank at one instruction, all at once. It knows nothing of programs.
 class Packing {
 public:
-  void reset(const Window& window, const Forecast& forecast);
+  void reset(const Window& window, const Timetable& timetable);
 
   [[nodiscard]] std::vector<PackingItem>& items() { return items_; }
 
@@ -63,7 +63,8 @@ private:
   void put(ItemIndex index, Location at);
   void lift(ItemIndex index);
   bool put_fixed(const Occupancy& backdrop = {});
-  void put_unmoved();
+  void put_unmoved(bool keeps_sharing);
+  [[nodiscard]] bool meets_locked(const PackingItem& item) const;
   bool put_homeless(bool may_evict);
   [[nodiscard]] Location find_gap(const PackingItem& item) const;
   [[nodiscard]] Location find_lowest(const PackingItem& item) const;
@@ -72,7 +73,7 @@ private:
   template <class Key> bool pack_in_order(Key key);
 
   Window window_;
-  const Forecast* forecast_ = nullptr;
+  const Timetable* timetable_ = nullptr;
   std::vector<PackingItem> items_;
   std::array<Occupancy, 2> taken_;
   /// Per moment and byte; meaningful only where the byte is taken.

@@ -66,7 +66,7 @@ bool MoveFreePlacer::place_ordinary(const Instruction& instruction) {
     const Location at = preferred_place(instruction, roaming, request, false);
     has_room = static_cast<bool>(at);
     if (has_room) {
-      context_.define(instruction, roaming, request, at);
+      context_.define(instruction, roaming, at);
     }
   }
   if (!has_room) {
@@ -77,7 +77,7 @@ bool MoveFreePlacer::place_ordinary(const Instruction& instruction) {
       });
     }
   } else if (flag != kNone) {
-    context_.define(instruction, flag, {}, ir::kScc);
+    context_.define(instruction, flag, ir::kScc);
   }
   return has_room;
 }
@@ -177,7 +177,7 @@ bool MoveFreePlacer::finish(bool succeeded) {
   }
   for (const Pending& pending : pending_) {
     if (succeeded) {
-      context_.define(*pending.instruction, pending.result, pending.request, pending.at);
+      context_.define(*pending.instruction, pending.result, pending.at);
     }
   }
   pending_.clear();
@@ -201,11 +201,7 @@ inline Location MoveFreePlacer::preferred_place(const Instruction& instruction, 
   if (wanted && chooser.is_available(request, wanted)) {
     return wanted;
   }
-  if (chooser.awaits_base(request.value)) {
-    if (const Location at = chooser.find_base(request); at || picky) {
-      return at;
-    }
-  } else if (picky && chooser.in_group(request.value, request.offset)) {
+  if (picky && chooser.in_group(request.value, request.offset)) {
     return {};
   }
   const uint8_t accumulator = context_.program->results(instruction)[result].prefer_operand;
@@ -280,6 +276,59 @@ bool MoveFreePlacer::reserve_over_sources() {
       pending_, [&](Pending& pending) { return pending.at || reserve_preferred(pending, false); });
 }
 
+/// Whether each register that the result would find taken holds the right dword already.
+bool MoveFreePlacer::may_share(const Pending& pending, Location at) const {
+  const Request& request = pending.request;
+  const RegisterFile& registers = context_.registers;
+  const Subranges& subranges = *context_.subranges;
+  if (!at || at.byte_in_dword() != 0 || !request.shape.allows(at) ||
+      !registers.file(request.bank).window.holds(at, request.shape.size)) {
+    return false;
+  }
+  const DwordNumbers& numbers = context_.coalescer->numbers();
+  const Stretch bytes = Stretch::of(at, request.shape.size);
+  bool agree = true;
+  registers.for_each_resident(request.bank, bytes, [&](SubrangeId id) {
+    const Subrange& part = subranges[id];
+    const Stretch held = Stretch::of(registers[id], part.size());
+    agree = agree && (held.first | held.end) % kDwordBytes == 0;
+    for (unsigned reg = std::max(held.first_register(), bytes.first_register());
+         agree && reg < std::min(held.end_register(), bytes.end_register()); ++reg) {
+      agree =
+          numbers.of(part.value, part.bytes.offset / kDwordBytes + reg - held.first_register()) ==
+          numbers.of(request.value, request.offset / kDwordBytes + reg - at.dword());
+    }
+  });
+  return agree;
+}
+
+/// Lays the one result of a copy-like operation over sources that live on, if that is its group's
+/// place or saves the most moves.
+bool MoveFreePlacer::place_over_equals(Pending& pending) {
+  const Request& request = pending.request;
+  if (!request.value || !context_.coalescer->numbers().has_copies(request.value) ||
+      forced_place(pending, 0)) {
+    return false;
+  }
+  const Location at = context_.chooser.find_over_sources(
+      request, sources_, [&](Location place) { return may_share(pending, place); });
+  if (!at || context_.chooser.is_available(request, at)) {
+    return false;
+  }
+  const SubrangeSpan& span = context_.subranges->results(*pending.instruction)[pending.result];
+  for (unsigned k = 0; k < span.count; ++k) {
+    const Stretch bytes = Stretch::of(at + context_.subranges->offset_in(span, k),
+                                      (*context_.subranges)[span[k]].size());
+    if (!context_.registers.file(request.bank).occupancy.is_free(bytes)) {
+      context_.registers.admit_as_guest(span[k]);
+    }
+  }
+  context_.paths->count(Path::share_lanes);
+  context_.define(*pending.instruction, pending.result, at);
+  pending_.clear();
+  return true;
+}
+
 bool MoveFreePlacer::place_copy(const Instruction& instruction, BankSet banks) {
   add_pending(instruction, banks, 0);
   for (Pending& pending : pending_) {
@@ -290,6 +339,9 @@ bool MoveFreePlacer::place_copy(const Instruction& instruction, BankSet banks) {
   const size_t known_fragments = context_.assignment->fragments.size();
   context_.record_sources(instruction, banks);
   release_dying(instruction, {}, banks);
+  if (pending_.size() == 1 && place_over_equals(pending_[0])) {
+    return finish(true);
+  }
   place_to_clear_ = instruction.opcode == Opcode::create && !pending_.empty()
                         ? context_.chooser.find_worth_clearing(pending_[0].request, sources_)
                         : Location();

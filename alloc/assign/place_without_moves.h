@@ -57,6 +57,8 @@ private:
                                           const SubrangeSpan& span) const;
   bool reserve(Pending& pending, Location at);
   bool reserve_over_sources();
+  [[nodiscard]] bool may_share(const Pending& pending, Location at) const;
+  bool place_over_equals(Pending& pending);
   void add_phi_sources(const Liveness& liveness, BlockId block, const Instruction& phi);
   bool finish(bool succeeded);
 

@@ -1,84 +1,41 @@
 #include "alloc/assign/register_choice.h"
 
 namespace regproof::alloc {
-namespace {
-
-/// Keeps the cost of choosing linear in the width of a phi.
-constexpr size_t kCandidates = 8;
-
-unsigned dwords_in_place(std::span<const SourcePiece> sources, Location at) {
-  unsigned dwords = 0;
-  for (const SourcePiece& piece : sources) {
-    dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
-  }
-  return dwords;
-}
-
-} // namespace
 
 void RegisterChooser::reset(const Coalescer& coalescer, RegisterFile& registers) {
   coalescer_ = &coalescer;
   registers_ = &registers;
-  bases_.assign(coalescer.group_count(), {});
-}
-
-Location RegisterChooser::find_base(const Request& request) const {
-  const Coalescer::Membership& member = (*coalescer_)[request.value];
-  const RegisterFile::BankFile& file = registers_->file(request.bank);
-  const Coalescer::Group& group = (*coalescer_)[member.group];
-  const unsigned offset = member.offset + request.offset;
-  if (group.pinned && is_available(request, group.pinned + offset)) {
-    return group.pinned + offset;
-  }
-  RegisterMask bases = file.window.mask().starts(group.columns, group.modulus / kDwordBytes,
-                                                 group.residue / kDwordBytes);
-  if (request.shape.size >= kDwordBytes && offset % kDwordBytes == 0) {
-    bases = bases.without(file.occupancy.busy().shifted_down(offset / kDwordBytes));
-  }
-  const auto columns = coalescer_->columns(member.group);
-  Location best;
-  unsigned fewest = UINT32_MAX;
-  bases.find_start(group.columns, file.window.fills_from_top(), [&](unsigned base) {
-    const unsigned clashes = file.forecast.clashes(base, columns, request.lifetime.start, fewest);
-    if (const Location at = file.window.location(base, offset);
-        clashes < fewest && is_available(request, at)) {
-      best = at;
-      fewest = clashes;
-    }
-    return fewest == 0;
-  });
-  return best;
+  plan_.draw_up(coalescer, registers);
 }
 
 Location RegisterChooser::find_gap(const Request& request) const {
   const RegisterFile::BankFile& file = registers_->file(request.bank);
   const Window& window = file.window;
   const unsigned dwords = dwords_for(request.shape.size);
-  // Most results are one register, of which only scalars may have some to avoid.
-  if (request.bank != Bank::linear && request.shape.size == kDwordBytes &&
-      (request.bank == Bank::vector || !request.shape.avoid.vcc)) {
-    const auto unwanted =
-        window.mask().without(file.occupancy.busy()).find(false, [&](unsigned reg) {
-          return file.forecast.wanted(reg, 1, request.lifetime) == 0;
-        });
-    if (unwanted) {
-      return window.location(*unwanted);
-    }
-  }
   const auto lowest_byte = static_cast<unsigned>(std::countr_zero(request.shape.offsets));
+  const RegisterMask free = window.mask().without(file.occupancy.busy());
+  const unsigned stride = std::min(4U, std::bit_floor(dwords));
   Location best;
-  unsigned fewest = UINT32_MAX;
-  window.mask()
-      .without(file.occupancy.busy())
-      .starts(dwords, request.shape.alignment)
-      .find_start(dwords, window.fills_from_top(), [&](unsigned reg) {
-        const unsigned clashes = file.forecast.wanted(reg, dwords, request.lifetime);
-        if (clashes < fewest && request.shape.allows(window.location(reg, lowest_byte))) {
-          best = window.location(reg, lowest_byte);
-          fewest = clashes;
-        }
-        return fewest == 0;
-      });
+  uint64_t best_merit = 0;
+  free.starts(dwords, request.shape.alignment).find(window.fills_from_top(), [&](unsigned reg) {
+    const Location at = window.location(reg, lowest_byte);
+    if (!request.shape.allows(at)) {
+      return false;
+    }
+    const uint32_t until = file.timetable.next_claim(reg, dwords, request.lifetime.start);
+    const bool lasts = until >= request.lifetime.end;
+    const bool is_tidy = dwords == 1 ? !free[reg ^ 1] : reg % stride == 0;
+    // The snuggest of the places that last, or else the one that lasts longest. Those that break up
+    // no larger gap come first among vectors, and settle a draw among single registers.
+    const uint64_t fit = lasts ? Timetable::kNever - until : until;
+    const uint64_t merit =
+        uint64_t{lasts} << 40 | uint64_t{is_tidy} << (dwords == 1 ? 1 : 39) | fit << 2 | 1;
+    if (merit > best_merit) {
+      best = at;
+      best_merit = merit;
+    }
+    return reg >= file.timetable.height() && (is_tidy || dwords == 1);
+  });
   // Sharing a register ties the hands of later instructions, so it is the last choice.
   if (!best && request.shape.size < kDwordBytes && request.granule < kDwordBytes) {
     window.mask().find(false, [&](unsigned reg) {
@@ -89,29 +46,6 @@ Location RegisterChooser::find_gap(const Request& request) const {
       });
       return static_cast<bool>(best);
     });
-  }
-  return best;
-}
-
-Location RegisterChooser::find_over_sources(const Request& request,
-                                            std::span<const SourcePiece> sources) const {
-  const auto saved_at = [&](Location at) { return dwords_in_place(sources, at); };
-  Location best = in_group(request.value, request.offset);
-  unsigned best_saving = 0;
-  if (best && is_available(request, best)) {
-    best_saving = saved_at(best) + (group_goes_on(request) ? dwords_for(request.shape.size) : 0);
-  } else {
-    best = {};
-  }
-  for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
-    if (piece.from.byte() < piece.offset) {
-      continue;
-    }
-    const Location at = piece.from - piece.offset;
-    if (at != best && is_available(request, at) && saved_at(at) > best_saving) {
-      best = at;
-      best_saving = saved_at(at);
-    }
   }
   return best;
 }
@@ -157,31 +91,7 @@ Location RegisterChooser::find_worth_clearing(const Request& request,
 }
 
 bool RegisterChooser::group_goes_on(const Request& request) const {
-  const Coalescer::Membership& member = (*coalescer_)[request.value];
-  const unsigned column = (member.offset + request.offset) / kDwordBytes;
-  return coalescer_->columns(member.group)[column].time.end > request.lifetime.end;
-}
-
-void RegisterChooser::set_base(const Request& request, Location at) {
-  const Coalescer::Membership& member = (*coalescer_)[request.value];
-  Location& base = bases_[member.group.index];
-  const unsigned offset = member.offset + request.offset;
-  if ((base && base + offset == at) || at.byte() < offset) {
-    return;
-  }
-  const Coalescer::Group& group = (*coalescer_)[member.group];
-  RegisterFile::BankFile& file = registers_->file(request.bank);
-  const Location implied = at - offset;
-  if (implied.byte() % group.modulus != group.residue ||
-      !file.window.holds(implied, group.columns * kDwordBytes)) {
-    return;
-  }
-  if (base) {
-    file.forecast.withdraw(base.dword(), member.group, group.columns);
-  }
-  base = implied;
-  file.forecast.claim(base.dword(), member.group, coalescer_->columns(member.group),
-                      request.lifetime.start);
+  return (*coalescer_)[(*coalescer_)[request.value].group].time.end > request.lifetime.end;
 }
 
 } // namespace regproof::alloc

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "alloc/assign/register_file.h"
+#include "alloc/assign/group_plan.h"
 
 #include <vector>
 
@@ -37,10 +37,8 @@ public:
   /// Where the value's group, once it has a base, wants these bytes; taken or not.
   [[nodiscard]] Location in_group(ValueId value, unsigned offset) const {
     const Coalescer::Membership& member = (*coalescer_)[value];
-    if (!member.group || !bases_[member.group.index]) {
-      return {};
-    }
-    return bases_[member.group.index] + (member.offset + offset);
+    const Location base = member.group ? plan_.base(member.group) : Location();
+    return base ? base + (member.offset + offset) : Location();
   }
 
   /// As `in_group`, else where some instruction wants them.
@@ -50,50 +48,75 @@ public:
     return joined || !hint ? joined : hint + offset;
   }
 
-  [[nodiscard]] bool awaits_base(ValueId value) const {
-    const GroupId group = (*coalescer_)[value].group;
-    return group && !bases_[group.index];
+  /// Where the value is to go, as it is about to be written; none if it has no group.
+  Location begin(ValueId value, unsigned offset) {
+    if (const GroupId group = (*coalescer_)[value].group) {
+      plan_.begin(group);
+    }
+    return in_group(value, offset);
   }
-  /// For a value that awaits a base: the free place that best leaves room for the rest of its
-  /// group.
-  [[nodiscard]] Location find_base(const Request& request) const;
 
   /// Whether some group will want the place while the result lives there.
   [[nodiscard]] bool is_in_the_way(const Request& request, Location at) const {
     return registers_->file(request.bank)
-               .forecast.wanted(at.dword(), dwords_for(request.shape.size), request.lifetime) != 0;
+        .timetable.is_wanted(at.dword(), dwords_for(request.shape.size), request.lifetime);
   }
 
-  /// A free place, in the way of as few groups as may be. None if nothing is free.
+  /// A free place, in the way of no group for as long as may be. None if nothing is free.
   [[nodiscard]] Location find_gap(const Request& request) const;
 
-  /// For the result of a copy-like operation: the free place, in its group or over its sources,
-  /// that takes the fewest moves. None if there is no such place.
+  /// For the result of a copy-like operation: the place, in its group or over its sources, that
+  /// takes the fewest moves, of those that are free or that it `may_share`. None if there is none.
+  template <class MayShare>
   [[nodiscard]] Location find_over_sources(const Request& request,
-                                           std::span<const SourcePiece> sources) const;
+                                           std::span<const SourcePiece> sources,
+                                           MayShare may_share) const {
+    const auto is_open = [&](Location at) { return is_available(request, at) || may_share(at); };
+    Location best = in_group(request.value, request.offset);
+    unsigned best_saving = 0;
+    if (best && is_open(best)) {
+      best_saving = dwords_in_place(sources, best) +
+                    (group_goes_on(request) ? dwords_for(request.shape.size) : 0);
+    } else {
+      best = {};
+    }
+    for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
+      const Location at = piece.from.byte() < piece.offset ? best : piece.from - piece.offset;
+      if (at != best && dwords_in_place(sources, at) > best_saving && is_open(at)) {
+        best = at;
+        best_saving = dwords_in_place(sources, at);
+      }
+    }
+    return best;
+  }
+  [[nodiscard]] Location find_over_sources(const Request& request,
+                                           std::span<const SourcePiece> sources) const {
+    return find_over_sources(request, sources, [](Location) { return false; });
+  }
 
   /// For the result of a `create`: a taken place over its sources whose occupants cost fewer moves
   /// than the best free place does. None if there is no such place.
   [[nodiscard]] Location find_worth_clearing(const Request& request,
                                              std::span<const SourcePiece> sources) const;
 
-  /// Tells where a value was defined. Its group takes its base from that if it has none yet, or if
-  /// `leads`: later members are then better off following this value than the earlier ones.
-  void note_definition(const Request& request, Location at, bool leads) {
-    if (const GroupId group = (*coalescer_)[request.value].group;
-        group && (leads || !bases_[group.index])) {
-      set_base(request, at);
+private:
+  /// Keeps the cost of choosing linear in the width of a phi.
+  static constexpr size_t kCandidates = 8;
+
+  static unsigned dwords_in_place(std::span<const SourcePiece> sources, Location at) {
+    unsigned dwords = 0;
+    for (const SourcePiece& piece : sources) {
+      dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
     }
+    return dwords;
   }
 
-private:
-  void set_base(const Request& request, Location at);
   [[nodiscard]] bool group_goes_on(const Request& request) const;
   [[nodiscard]] int half_moves_to_clear(const Request& request, Location at) const;
 
   const Coalescer* coalescer_ = nullptr;
   RegisterFile* registers_ = nullptr;
-  std::vector<Location> bases_;
+  GroupPlan plan_;
 };
 
 } // namespace regproof::alloc

@@ -2,25 +2,39 @@
 
 namespace regproof::alloc {
 
-void RegisterFile::reset(const Liveness& liveness, const Coalescer& coalescer,
-                         Assignment& assignment) {
+void RegisterFile::reset(const Liveness& liveness, Assignment& assignment) {
   liveness_ = &liveness;
   subranges_ = &liveness.subranges();
-  intervals_ = &coalescer.intervals();
   assignment_ = &assignment;
   for (BankFile& file : files_.elements) {
     file.occupancy.busy().for_each([&file](unsigned reg) {
       std::fill_n(file.resident.begin() + reg * kDwordBytes, kDwordBytes, SubrangeId());
     });
     file.occupancy = {};
-    file.forecast.reset();
+    file.guests.clear();
+    file.timetable.reset(static_cast<uint32_t>(liveness.program().instructions.size()));
   }
   at_.assign(subranges_->size(), {});
+  is_guest_.assign(subranges_->size(), false);
   for (const Graph graph : kGraphs) {
     displaced_[graph].clear();
   }
   live_out_ = {};
   latest_ = {};
+}
+
+/// The part's bytes have been freed, and some may be another's as well.
+void RegisterFile::remove_beside_guests(SubrangeId id, Location at) {
+  const Subrange& part = (*subranges_)[id];
+  BankFile& file = files_[part.bank];
+  const auto retake = [&](SubrangeId other) { file.occupancy.take(stretch_of(other)); };
+  if (is_guest_[id.index]) {
+    std::erase(file.guests, id);
+    for_each_sharer(file, Stretch::of(at, part.size()), retake);
+  } else {
+    file.resident[at.byte()] = {};
+    std::ranges::for_each(file.guests, retake);
+  }
 }
 
 Assignment::Snapshot RegisterFile::list_displaced(Graph graph) {

@@ -67,29 +67,33 @@ void Coalescer::compute(const Liveness& liveness, PathCounters& paths) {
   liveness_ = &liveness;
   const Program& program = liveness.program();
   intervals_.compute(liveness);
+  numbers_.reset(program.values.size());
   members_.assign(program.values.size(), {});
-  node_of_value_.assign(program.values.size(), 0);
-  narrow_stride_.assign(program.values.size(), kDwordBytes);
-  defined_at_.assign(program.values.size(), {});
+  notes_.assign(program.values.size(), {});
+  bulky_.clear();
+  surviving_phis_.clear();
   affinities_.clear();
   vcc_needs_.clear();
   vcc_hinted_.clear();
   nodes_.assign(1, {});
   segments_.assign(1, {});
   groups_.clear();
-  columns_.clear();
+  stays_.clear();
 
   for (const BlockId block : liveness.layout().order()) {
-    const uint32_t depth = liveness.layout().depth(block);
     step_ = liveness.layout().first_step(block);
     for (const Instruction& instruction : program.body(block)) {
       if (!is_indifferent(program, instruction)) {
-        collect(instruction, depth);
+        collect(instruction, block);
       }
       ++step_;
     }
   }
   keep_vcc_clear();
+  cut_surviving_phis(paths);
+  for (const ValueId value : bulky_) {
+    node_of(value);
+  }
   std::ranges::sort(affinities_, {}, [](const Affinity& affinity) {
     return std::pair(~affinity.priority, affinity.serial);
   });
@@ -97,8 +101,44 @@ void Coalescer::compute(const Liveness& liveness, PathCounters& paths) {
     join(affinity, paths);
   }
   for (uint32_t at = 1; at < nodes_.size(); ++at) {
-    if (nodes_[at].root == at) {
-      publish(nodes_[at]);
+    const SetMember& node = nodes_[at];
+    if (node.root == at && (node.next != 0 || notes_[node.value.index].is_bulky)) {
+      publish(node);
+    }
+  }
+}
+
+void Coalescer::note_tie(const Instruction& instruction, const Result& result, BlockId block) {
+  const Program& program = liveness_->program();
+  const ValueId source = program.operands(instruction)[result.placement.tied].value;
+  const uint32_t phi = source ? notes_[source.index].phi : UINT32_MAX;
+  if (phi == UINT32_MAX || !result.value) {
+    return;
+  }
+  notes_[result.value.index].phi = phi;
+  if (program.results(program.instructions[phi])[0].value == source &&
+      phi - program[block].first_instruction < program[block].instruction_count &&
+      !liveness_->subranges().operands(instruction)[result.placement.tied].all_die()) {
+    surviving_phis_.push_back({source, write_time(step_)});
+  }
+}
+
+/// A phi that lives on is copied for the tie, and the tie's result is copied back for the next
+/// trip. Along that edge the first copy is redundant, as in LLVM's `removePartialRedundancy`. Both
+/// go if the phi's other readers get the copy, which leaves its register to the tie.
+void Coalescer::cut_surviving_phis(PathCounters& paths) {
+  const Program& program = liveness_->program();
+  for (const auto& [value, time] : surviving_phis_) {
+    ValueNotes& notes = notes_[value.index];
+    const auto comes_back = [&, phi = value](const Operand& operand) {
+      return operand.value && operand.value != phi && notes_[operand.value.index].phi == notes.phi;
+    };
+    if (notes.leaves == UINT32_MAX &&
+        !program.header.options.has(ir::Option::no_partial_redundancy) &&
+        std::ranges::any_of(program.operands(program.instructions[notes.phi]), comes_back)) {
+      paths.count(Path::partial_redundancy);
+      notes.leaves = time;
+      members_[value.index].makes_way = true;
     }
   }
 }
@@ -142,34 +182,49 @@ void Coalescer::wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, 
   }
 }
 
-void Coalescer::collect(const Instruction& instruction, uint32_t depth) {
+void Coalescer::collect(const Instruction& instruction, BlockId block) {
+  const uint32_t depth = liveness_->layout().depth(block);
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto results = program.results(instruction);
   const auto operands = program.operands(instruction);
+  if (moves_bytes(instruction.opcode) && instruction.opcode != Opcode::phi &&
+      !options.has(ir::Option::no_share_lanes)) {
+    numbers_.note(program, instruction);
+  }
   for (unsigned i = 0; i < results.size(); ++i) {
     const Result& result = results[i];
     if (!result.value || instruction.opcode == Opcode::reload) {
       continue;
     }
-    defined_at_[result.value.index] = result.placement.fixed;
+    ValueNotes& notes = notes_[result.value.index];
+    notes.defined_at = result.placement.fixed;
+    if (instruction.opcode == Opcode::phi) {
+      notes.phi = program.index_of(instruction);
+    }
     if (result.size() < kDwordBytes) {
-      narrow_stride_[result.value.index] = reachable_stride(program, instruction, i);
+      notes.narrow_stride = reachable_stride(program, instruction, i);
     }
     if (result.prefer_vcc) {
       hint(result.value, ir::kVcc);
     }
-    if (liveness_->subranges().results(instruction)[i].count > 1) {
-      node_of(result.value);
+    if (liveness_->subranges().results(instruction)[i].count > 1 ||
+        result.size() > 2 * kDwordBytes ||
+        (result.placement.fixed && is_in_file(result.placement.fixed))) {
+      notes.is_bulky = true;
+      bulky_.push_back(result.value);
     }
   }
 
   if (instruction.opcode == Opcode::phi) {
     for (size_t i = 0; i < operands.size() && !options.has(ir::Option::no_join_phis); ++i) {
-      wish(results[0], 0, operands[i], 0, priority_of(Urgency::phi, depth), Path::join_phi);
+      const BlockId from = program.predecessors(block, ir::graph_of(results[0].bank))[i];
+      wish(results[0], 0, operands[i], 0,
+           priority_of(Urgency::phi, std::min(depth, liveness_->layout().depth(from))),
+           Path::join_phi);
     }
   } else if (!moves_bytes(instruction.opcode)) {
-    collect_soft_wishes(instruction, depth);
+    collect_soft_wishes(instruction, block);
   } else if (const bool is_copy = instruction.opcode == Opcode::copy;
              !options.has(is_copy ? ir::Option::no_join_copies : ir::Option::no_join_vectors)) {
     for_each_piece(program, instruction, [&](const Piece& piece) {
@@ -179,7 +234,8 @@ void Coalescer::collect(const Instruction& instruction, uint32_t depth) {
   }
 }
 
-void Coalescer::collect_soft_wishes(const Instruction& instruction, uint32_t depth) {
+void Coalescer::collect_soft_wishes(const Instruction& instruction, BlockId block) {
+  const uint32_t depth = liveness_->layout().depth(block);
   const Program& program = liveness_->program();
   const ir::Options options = program.header.options;
   const auto operands = program.operands(instruction);
@@ -208,6 +264,7 @@ void Coalescer::collect_soft_wishes(const Instruction& instruction, uint32_t dep
     };
     if (const uint8_t tied = result.placement.tied; tied != ir::kNoOperand) {
       wish_on(tied, Urgency::tie);
+      note_tie(instruction, result, block);
       if (!options.has(ir::Option::no_commute) &&
           (tied == instruction.commute_a || tied == instruction.commute_b)) {
         wish_on(tied == instruction.commute_a ? instruction.commute_b : instruction.commute_a,
@@ -224,7 +281,7 @@ void Coalescer::collect_soft_wishes(const Instruction& instruction, uint32_t dep
 }
 
 uint32_t Coalescer::node_of(ValueId value) {
-  uint32_t& index = node_of_value_[value.index];
+  uint32_t& index = notes_[value.index].node;
   if (index != 0) {
     return index;
   }
@@ -237,23 +294,50 @@ uint32_t Coalescer::node_of(ValueId value) {
   node.end_byte = type.size;
   node.modulus =
       static_cast<int>(type.size < kDwordBytes
-                           ? narrow_stride_[value.index]
+                           ? notes_[value.index].narrow_stride
                            : kDwordBytes * program.header.target.alignment(type.bank, type.size));
-  if (const Location fixed = defined_at_[value.index]; fixed && is_in_file(fixed)) {
+  if (const Location fixed = notes_[value.index].defined_at; fixed && is_in_file(fixed)) {
     node.is_pinned = true;
     node.pinned = static_cast<int>(fixed.byte());
   }
   const SubrangeSpan span = liveness_->subranges().of_value(value);
   for (unsigned k = 0; k < span.count; ++k) {
-    const ir::ByteRange bytes = liveness_->subranges()[span[k]].bytes;
-    intervals_.for_each_segment(span[k], [&](TimeSpan time) {
-      segments_.push_back({time, bytes.offset, static_cast<int16_t>(bytes.end()), node.segments});
+    add_segments(node, span[k]);
+  }
+  return index;
+}
+
+/// One for each stretch of the part's interval, and each run of consecutive numbers.
+void Coalescer::add_segments(SetMember& node, SubrangeId part) {
+  const ir::ByteRange bytes = liveness_->subranges()[part].bytes;
+  const bool has_copies = numbers_.has_copies(node.value);
+  for (unsigned first = bytes.offset, end = 0; first < bytes.end(); first = end) {
+    const uint64_t number = numbers_.of(node.value, first / kDwordBytes);
+    end = has_copies ? first + kDwordBytes : bytes.end();
+    while (end < bytes.end() &&
+           numbers_.of(node.value, end / kDwordBytes) == number + (end - first) / kDwordBytes) {
+      end += kDwordBytes;
+    }
+    intervals_.for_each_segment(part, [&](TimeSpan time) {
+      time.end = std::min(time.end, notes_[node.value.index].leaves);
+      if (time.start >= time.end) {
+        return;
+      }
+      segments_.push_back({time, static_cast<int16_t>(first),
+                           static_cast<int16_t>(std::min(end, bytes.end())), node.segments, number,
+                           has_copies});
       node.segments = static_cast<uint32_t>(segments_.size() - 1);
       ++node.segment_count;
       node.time.cover(time);
     });
   }
-  return index;
+}
+
+/// For two segments that meet.
+bool Coalescer::may_share(const LiveSegment& kept, const LiveSegment& moved, int shift) {
+  const auto apart = static_cast<int64_t>(moved.number - kept.number) * int64_t{kDwordBytes};
+  return (moved.time.start > kept.time.start ? moved : kept).is_guest &&
+         apart == moved.first_byte + shift - kept.first_byte;
 }
 
 bool Coalescer::pins_agree(const SetMember& kept, const SetMember& moved, int shift) {
@@ -287,7 +371,7 @@ bool Coalescer::may_join(const SetMember& kept, const SetMember& moved, int shif
          k = segments_[k].next) {
       const LiveSegment& keeper = segments_[k];
       if (mover.time.overlaps(keeper.time) && mover.first_byte + shift < keeper.end_byte &&
-          keeper.first_byte < mover.end_byte + shift) {
+          keeper.first_byte < mover.end_byte + shift && !may_share(keeper, mover, shift)) {
         return false;
       }
     }
@@ -300,7 +384,15 @@ void Coalescer::join(const Affinity& affinity, PathCounters& paths) {
   const uint32_t b = node_of(affinity.b);
   SetMember* kept = &nodes_[nodes_[a].root];
   SetMember* moved = &nodes_[nodes_[b].root];
+  const auto count_saving = [&] {
+    const uint32_t weight = affinity.priority < static_cast<uint32_t>(Urgency::count) ? 1 : 2;
+    nodes_[a].saved_moves += weight;
+    nodes_[b].saved_moves += weight;
+  };
   if (kept == moved) {
+    if (nodes_[a].offset + affinity.distance == nodes_[b].offset) {
+      count_saving();
+    }
     return;
   }
   int shift = nodes_[a].offset + affinity.distance - nodes_[b].offset;
@@ -317,7 +409,9 @@ void Coalescer::join(const Affinity& affinity, PathCounters& paths) {
     paths.count(Path::join_conflict);
     return;
   }
+  pinned->is_misplaced = pinned->is_misplaced || !pins_hold;
   pinned->is_pinned = pinned->is_pinned && pins_hold;
+  count_saving();
   paths.count(affinity.kind);
 
   if (moved->modulus > kept->modulus) {
@@ -347,9 +441,6 @@ void Coalescer::join(const Affinity& affinity, PathCounters& paths) {
 }
 
 void Coalescer::publish(const SetMember& root) {
-  if (root.next == 0 && liveness_->subranges().of_value(root.value).count == 1) {
-    return;
-  }
   // The base is the start of the register that holds the set's first byte.
   constexpr int kDword = kDwordBytes;
   const int root_address = root.is_pinned ? root.pinned : root.residue;
@@ -357,26 +448,27 @@ void Coalescer::publish(const SetMember& root) {
 
   const GroupId id(static_cast<uint32_t>(groups_.size()));
   Group& group = groups_.emplace_back();
-  group.first_column = static_cast<uint32_t>(columns_.size());
+  group.first_stay = static_cast<uint32_t>(stays_.size());
+  group.stay_count = root.segment_count;
+  group.time = root.time;
+  group.bank = liveness_->program()[root.value].bank;
   group.columns = static_cast<uint8_t>(dwords_for(static_cast<unsigned>(root.end_byte - base)));
   group.modulus = static_cast<uint8_t>(std::max(root.modulus, kDword));
   group.residue = static_cast<uint8_t>(positive_remainder(root_address + base, group.modulus));
   if (root.is_pinned) {
-    const bool scalar = liveness_->program()[root.value].bank == Bank::scalar;
-    group.pinned = (scalar ? ir::sgpr(0) : ir::vgpr(0)) + static_cast<unsigned>(root.pinned + base);
+    group.pinned = (group.bank == Bank::scalar ? ir::sgpr(0) : ir::vgpr(0)) +
+                   static_cast<unsigned>(root.pinned + base);
   }
-  columns_.resize(columns_.size() + group.columns);
   for (uint32_t at = root.segments; at != 0; at = segments_[at].next) {
     const LiveSegment& segment = segments_[at];
-    const unsigned end = dwords_for(static_cast<unsigned>(segment.end_byte - base));
-    for (auto column = static_cast<unsigned>(segment.first_byte - base) / kDwordBytes; column < end;
-         ++column) {
-      columns_[group.first_column + column].time.cover(segment.time);
-    }
+    stays_.push_back(
+        {segment.time, static_cast<uint8_t>((segment.first_byte - base) / kDword),
+         static_cast<uint8_t>(dwords_for(static_cast<unsigned>(segment.end_byte - base)))});
   }
   for (uint32_t at = root.root; at != 0; at = nodes_[at].next) {
     Membership& member = members_[nodes_[at].value.index];
     member.group = id;
+    member.leaves_early = nodes_[at].is_misplaced && nodes_[at].saved_moves > 1;
     member.offset = static_cast<uint8_t>(nodes_[at].offset - base);
   }
 }

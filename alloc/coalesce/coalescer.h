@@ -1,6 +1,7 @@
 #pragma once
 
 #include "alloc/analysis/intervals.h"
+#include "alloc/coalesce/dword_numbers.h"
 #include "alloc/paths.h"
 
 #include <vector>
@@ -19,14 +20,19 @@ using GroupId = ir::Id<struct GroupTag>;
 /// preference: the assigner picks the base, and may still put a member elsewhere.
 class Coalescer {
 public:
-  /// When one dword of a group is in use, from the first time to the last.
-  struct Column {
-    TimeSpan time{UINT32_MAX, 0};
+  /// Some dwords of a group are in use for some time.
+  struct Stay {
+    TimeSpan time;
+    uint8_t first_column;
+    uint8_t end_column;
   };
 
   /// Bases are byte addresses that leave `residue` when divided by `modulus`.
   struct Group {
-    uint32_t first_column = 0;
+    uint32_t first_stay = 0;
+    uint32_t stay_count = 0;
+    TimeSpan time; ///< Covers all stays.
+    Bank bank = Bank::vector;
     uint8_t columns = 0;
     uint8_t modulus = kDwordBytes;
     uint8_t residue = 0;
@@ -34,19 +40,22 @@ public:
   };
 
   struct Membership {
-    GroupId group; ///< None for a value of one part that is joined to nothing.
+    GroupId group; ///< None for a small value that is free to go anywhere.
     uint8_t offset = 0;
-    Location hint; ///< Where some instruction wants the value.
+    bool leaves_early = false; ///< It is defined elsewhere, and is best moved to its place at once.
+    bool makes_way = false;    ///< It leaves its place to a result that is tied to it.
+    Location hint;             ///< Where some instruction wants the value.
   };
 
   void compute(const Liveness& liveness, PathCounters& paths);
 
   [[nodiscard]] const Intervals& intervals() const { return intervals_; }
+  [[nodiscard]] const DwordNumbers& numbers() const { return numbers_; }
   [[nodiscard]] const Membership& operator[](ValueId value) const { return members_[value.index]; }
   [[nodiscard]] const Group& operator[](GroupId group) const { return groups_[group.index]; }
   [[nodiscard]] size_t group_count() const { return groups_.size(); }
-  [[nodiscard]] std::span<const Column> columns(GroupId id) const {
-    return std::span(columns_).subspan(groups_[id.index].first_column, groups_[id.index].columns);
+  [[nodiscard]] std::span<const Stay> stays(GroupId id) const {
+    return std::span(stays_).subspan(groups_[id.index].first_stay, groups_[id.index].stay_count);
   }
 
 private:
@@ -66,6 +75,8 @@ private:
     int16_t first_byte;
     int16_t end_byte;
     uint32_t next;
+    uint64_t number; ///< Of the first dword; those of the others follow it.
+    bool is_guest;   ///< It may begin in registers that hold its dwords already.
   };
 
   /// One for each value that has an affinity. The fields from `modulus` on describe a whole set,
@@ -82,9 +93,21 @@ private:
     int end_byte = 0;
     int pinned = 0;
     bool is_pinned = false;
+    bool is_misplaced = false; ///< Of this value: its fixed place did not suit the set.
+    uint32_t saved_moves = 0;  ///< Of this value, each weighted by its loop depth.
     uint32_t segments = 0;
     uint32_t segment_count = 0;
     TimeSpan time{UINT32_MAX, 0}; ///< Covers all segments.
+  };
+
+  struct ValueNotes {
+    uint32_t node = 0;
+    Location defined_at;       ///< Where its definition is fixed.
+    uint32_t phi = UINT32_MAX; ///< The phi that it is, or that a chain of ties makes it from.
+    uint32_t leaves =
+        UINT32_MAX; ///< From this time on it is elsewhere, and binds its group no more.
+    uint8_t narrow_stride = kDwordBytes; ///< The byte steps that its definition can reach.
+    bool is_bulky = false;
   };
 
   /// An instruction must have this value, or a clobber, in vcc.
@@ -93,13 +116,23 @@ private:
     ValueId value;
   };
 
+  /// A result is tied to a phi of its block that lives on.
+  struct SurvivingPhi {
+    ValueId value;
+    uint32_t time;
+  };
+
+  void note_tie(const Instruction& instruction, const Result& result, BlockId block);
+  void cut_surviving_phis(PathCounters& paths);
   void hint(ValueId value, Location at);
   void keep_vcc_clear();
-  void collect(const Instruction& instruction, uint32_t depth);
-  void collect_soft_wishes(const Instruction& instruction, uint32_t depth);
+  void collect(const Instruction& instruction, BlockId block);
+  void collect_soft_wishes(const Instruction& instruction, BlockId block);
   void wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, unsigned b_byte,
             uint32_t priority, Path kind);
   uint32_t node_of(ValueId value);
+  void add_segments(SetMember& node, SubrangeId part);
+  [[nodiscard]] static bool may_share(const LiveSegment& kept, const LiveSegment& moved, int shift);
   [[nodiscard]] static bool pins_agree(const SetMember& kept, const SetMember& moved, int shift);
   [[nodiscard]] bool may_join(const SetMember& kept, const SetMember& moved, int shift) const;
   void join(const Affinity& affinity, PathCounters& paths);
@@ -107,18 +140,19 @@ private:
 
   const Liveness* liveness_ = nullptr;
   Intervals intervals_;
+  DwordNumbers numbers_;
   std::vector<Membership> members_;
   std::vector<Group> groups_;
-  std::vector<Column> columns_;
+  std::vector<Stay> stays_;
 
   uint32_t step_ = 0;
   std::vector<VccNeed> vcc_needs_; ///< In the order of time.
   std::vector<ValueId> vcc_hinted_;
   std::vector<Affinity> affinities_;
-  std::vector<uint32_t> node_of_value_;
-  std::vector<uint8_t> narrow_stride_; ///< Per value: the byte steps that its definition can reach.
-  std::vector<Location> defined_at_;   ///< Per value: where its definition is fixed.
-  std::vector<SetMember> nodes_;       ///< Node 0 and segment 0 end every list.
+  std::vector<ValueNotes> notes_; ///< Per value.
+  std::vector<ValueId> bulky_;    ///< These get a group even if they join nothing.
+  std::vector<SurvivingPhi> surviving_phis_;
+  std::vector<SetMember> nodes_; ///< Node 0 and segment 0 end every list.
   std::vector<LiveSegment> segments_;
 };
 

@@ -10,9 +10,18 @@ bool assembles(Opcode opcode) {
   return opcode == Opcode::create || opcode == Opcode::insert;
 }
 
+bool builds_vector(const Program& program, const Instruction& instruction) {
+  if (instruction.opcode != Opcode::copy || instruction.result_count != 1) {
+    return instruction.opcode == Opcode::create;
+  }
+  const Result& result = program.results(instruction)[0];
+  return result.bank == Bank::vector && !result.placement.fixed &&
+         program.operands(instruction)[0].bank == Bank::scalar;
+}
+
 } // namespace
 
-void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
+void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters& paths) {
   in_ = &in;
   out_ = &out;
   paths_ = &paths;
@@ -22,6 +31,10 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
   layout_.compute(in);
   numbers_.compute(in, layout_, paths);
   find_live_dwords();
+  hoister_.reset(in, layout_, numbers_);
+  if (may_hoist && !in.header.options.has(ir::Option::no_hoist)) {
+    hoist_vectors();
+  }
   if (!in.header.options.has(ir::Option::no_share_lanes)) {
     share_lanes();
   }
@@ -36,13 +49,24 @@ void Rewriter::run(const Program& in, Program& out, PathCounters& paths) {
   out.all_forms = in.all_forms;
   out.all_placements = in.all_placements;
   auto special = numbers_.special().begin();
+  const auto hoists = hoister_.sorted();
+  auto hoist = hoists.begin();
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
     add_twin_block(out, in[block_]);
     for (uint32_t at = in[block_].first_instruction; at < in[block_].end_instruction(); ++at) {
-      if (special != numbers_.special().end() && *special == at) {
-        emit(in.instructions[*special++]);
-      } else {
-        emit_plain(in.instructions[at]);
+      for (; hoist != hoists.end() && hoist->before == at; ++hoist) {
+        paths.count(Path::hoist);
+        emit(in.instructions[hoist->create]);
+      }
+      const Instruction& instruction = in.instructions[at];
+      if (special == numbers_.special().end() || *special != at) {
+        emit_plain(instruction);
+        continue;
+      }
+      ++special;
+      if (!builds_vector(in, instruction) ||
+          !uses_[in.results(instruction)[0].value.index].is_hoisted) {
+        emit(instruction);
       }
     }
   }
@@ -105,6 +129,7 @@ void Rewriter::for_each_run(const Result& result, unsigned first, unsigned size,
 
 void Rewriter::mark(const Operand& read) {
   if (read.value) {
+    uses_[read.value.index].is_moved = true;
     mark(read.value, dwords_touched(read.bytes.offset, read.size()));
   }
 }
@@ -196,6 +221,23 @@ void Rewriter::find_live_dwords() {
     const ValueId value = work_.back();
     work_.pop_back();
     mark_sources(value);
+  }
+}
+
+/// A vector that is moved again in the loop would gain nothing.
+void Rewriter::hoist_vectors() {
+  BlockId block(0);
+  for (const uint32_t index :
+       numbers_.special().first(layout_.loops().empty() ? 0 : numbers_.special().size())) {
+    const Instruction& instruction = in_->instructions[index];
+    if (!builds_vector(*in_, instruction)) {
+      continue;
+    }
+    while ((*in_)[block].end_instruction() <= index) {
+      ++block.index;
+    }
+    Use& use = uses_[in_->results(instruction)[0].value.index];
+    use.is_hoisted = use.dwords != 0 && !use.is_moved && hoister_.consider(block, instruction);
   }
 }
 

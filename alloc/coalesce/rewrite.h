@@ -1,6 +1,6 @@
 #pragma once
 
-#include "alloc/coalesce/value_numbers.h"
+#include "alloc/coalesce/hoist.h"
 #include "alloc/fresh_labels.h"
 
 #include <optional>
@@ -15,11 +15,15 @@ namespace regproof::alloc {
 
 /// The half of the coalescer that changes the program, before any spilling. It reads originals in
 /// place of copies, drops dead copies and dead lanes, recomputes cheap values where they would be
-/// moved, and reads a vector's lane in place of the value that went into it.
+/// moved, builds vectors outside the loops that do not change them, and reads a vector's lane in
+/// place of the value that went into it.
 class Rewriter {
 public:
   /// Throws `InvalidInput` if a block cannot be reached.
-  void run(const Program& in, Program& out, PathCounters& paths);
+  void run(const Program& in, bool may_hoist, Program& out, PathCounters& paths);
+
+  /// The most pressure that hoisting has added at any point.
+  [[nodiscard]] ir::RegisterCounts hoisted() const { return hoister_.added_pressure(); }
 
 private:
   struct Use {
@@ -28,6 +32,8 @@ private:
     ValueId vector;
     uint32_t create = 0;
     uint8_t offset = 0;
+    bool is_moved = false; ///< A copy-like operation or a tied instruction reads it.
+    bool is_hoisted = false;
   };
 
   void find_live_dwords();
@@ -42,6 +48,7 @@ private:
   [[nodiscard]] bool is_kept(const Result& result) const;
   [[nodiscard]] bool is_kept(const Instruction& instruction) const;
 
+  void hoist_vectors();
   void share_lanes();
 
   void emit_plain(const Instruction& instruction);
@@ -56,6 +63,7 @@ private:
   PathCounters* paths_ = nullptr;
   Layout layout_;
   ValueNumbers numbers_;
+  Hoister hoister_;
   std::optional<FreshLabels> labels_;
   std::vector<Use> uses_; ///< Per value.
   std::vector<ValueId> work_;

@@ -22,6 +22,10 @@ enum class Option : uint8_t {
   no_join_copies,
   no_join_phis,
   no_join_vectors,
+  no_partial_redundancy,
+  no_hoist,
+  no_erase_redundant,
+  no_recolour,
 };
 
 constexpr auto kOptionNames = std::to_array<std::string_view>({
@@ -39,6 +43,10 @@ constexpr auto kOptionNames = std::to_array<std::string_view>({
     "no-join-copies",
     "no-join-phis",
     "no-join-vectors",
+    "no-partial-redundancy",
+    "no-hoist",
+    "no-erase-redundant",
+    "no-recolour",
 });
 
 class Options {

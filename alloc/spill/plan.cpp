@@ -32,13 +32,13 @@ public:
       : liveness_(liveness), program_(liveness.program()), subranges_(liveness.subranges()),
         layout_(liveness.layout()), region_(region), bank_(bank), graph_(ir::graph_of(bank)),
         file_size_(file_size), aim_(aim), bulk_(program_bulk(liveness, bank)), residents_(liveness),
+        plan_{.recipes = find_recipes(liveness)}, webs_(liveness, bank, plan_.recipes),
         late_stores_(liveness), at_entry_(program_.blocks.size()), at_exit_(program_.blocks.size()),
         votes_(subranges_.size(), 0), transfer_(program_.instructions.size(), kNoTransfer) {}
 
   SpillPlan run() {
     plan_.reloaded.assign(subranges_.size(), false);
     plan_.through_memory.assign(program_.instructions.size(), false);
-    plan_.recipes = find_recipes(liveness_);
     next_use_.compute(liveness_, bank_);
     find_loop_peaks();
     for (const BlockId block : layout_.order()) {
@@ -55,6 +55,7 @@ public:
       }
     }
     late_stores_.add_to(plan_);
+    plan_.web_dwords = webs_.assign_slots(phis_in_webs_, plan_.web_slots);
     std::ranges::sort(plan_.actions, {}, [](const SpillPlan::Action& action) {
       return std::tuple(action.before, action.serial, action.kind, action.part);
     });
@@ -284,6 +285,9 @@ private:
       } else if (fits) {
         residents_.set(candidate.part, candidate.next_use);
         at_entry_[block.index].push_back(candidate.part);
+      } else if (candidate.phi != nullptr && webs_.has_web(*candidate.phi)) {
+        plan_.through_memory[program_.index_of(*candidate.phi)] = true;
+        phis_in_webs_.push_back(program_.index_of(*candidate.phi));
       } else if (candidate.phi != nullptr) {
         plan_.through_memory[program_.index_of(*candidate.phi)] = true;
         transfer_[program_.index_of(*candidate.phi)] = transfer;
@@ -383,15 +387,25 @@ private:
     }
     for (const Instruction& phi : own_phis(to)) {
       const uint32_t index = program_.index_of(phi);
-      if (transfer_[index] != kNoTransfer && !program_.operands(phi)[operand].is_undef()) {
-        make_room(phi_dwords(phi), limit(region_.at(end)), layout_.first_step(to));
-        for_each_part(phi, [&](SubrangeId part) {
-          if (!residents_.contains(part)) {
-            reload(part, end);
-          }
-        });
-        act({end, SpillPlan::ActionKind::send_to_phi, {}, index, operand, transfer_[index]});
+      if (!plan_.through_memory[index] || program_.operands(phi)[operand].is_undef()) {
+        continue;
       }
+      const bool has_web = webs_.has_web(phi);
+      if (const SubrangeId joined = has_web ? webs_.joined_operand(phi, operand) : SubrangeId()) {
+        plan_.reloaded[joined.index] = true;
+        if (std::ranges::count(at_exit_[from.index], joined) != 0) {
+          note_departure(joined, from, store_before(end), residents_.contains(joined));
+        }
+        continue;
+      }
+      make_room(phi_dwords(phi), limit(region_.at(end)), layout_.first_step(to));
+      for_each_part(phi, [&](SubrangeId part) {
+        if (!residents_.contains(part)) {
+          reload(part, end);
+        }
+      });
+      act({end, has_web ? SpillPlan::ActionKind::store_in_web : SpillPlan::ActionKind::send_to_phi,
+           subranges_.results(phi)[0][0], index, operand, transfer_[index]});
     }
     const auto expect = [&](SubrangeId part) {
       if (!residents_.contains(part)) {
@@ -422,6 +436,8 @@ private:
   DemandMeter meter_;
   RegisterOperands touched_;
   Residents residents_;
+  SpillPlan plan_;
+  PhiWebs webs_;
   LateStores late_stores_;
   std::vector<uint32_t> loop_peak_;
   std::vector<std::vector<SubrangeId>> at_entry_; ///< Per block, without the results of its phis.
@@ -429,7 +445,7 @@ private:
   std::vector<uint32_t> votes_;    ///< Per part.
   std::vector<uint32_t> transfer_; ///< Per instruction.
   std::vector<EntryCandidate> candidates_;
-  SpillPlan plan_;
+  std::vector<uint32_t> phis_in_webs_;
 };
 
 } // namespace

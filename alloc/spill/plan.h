@@ -1,5 +1,6 @@
 #pragma once
 
+#include "alloc/spill/phi_webs.h"
 #include "alloc/spill/spill.h"
 
 #include <vector>
@@ -11,10 +12,11 @@ namespace regproof::alloc {
 /// dies at its last read before a reload.
 struct SpillPlan {
   enum class ActionKind : uint8_t {
-    store,       ///< Of `part`, in place of the one after its definition.
-    reload,      ///< Of `part`.
-    send_to_phi, ///< Stores operand `operand` of `phi` in the transfer area, at `transfer`.
-    receive_phi, ///< Loads the result of `phi` from there.
+    store,        ///< Of `part`, in place of the one after its definition.
+    reload,       ///< Of `part`.
+    send_to_phi,  ///< Stores operand `operand` of `phi` in the transfer area, at `transfer`.
+    receive_phi,  ///< Loads the result of `phi` from there.
+    store_in_web, ///< Stores operand `operand` of `phi` in the slot of `part`, its result.
   };
 
   struct Action {
@@ -28,12 +30,15 @@ struct SpillPlan {
   };
 
   std::vector<Action> actions;   ///< In the order of their instructions.
-  std::vector<bool> reloaded;    ///< Per part.
+  std::vector<bool> reloaded;    ///< Per part: it is read from its slot, if only by a phi.
   std::vector<bool> stored_late; ///< Per part: it has `store` steps.
   /// Per part: the instruction that makes it from constants, if there is one. It replaces reloads.
   std::vector<const Instruction*> recipes;
   std::vector<bool> through_memory; ///< Per instruction: a phi that found no register.
-  /// Phis that find no register pass through slots of their own. Those are written at the end of a
+  /// Per part: its first slot, among the `web_dwords`, if it is in the web of such a phi.
+  std::vector<uint32_t> web_slots;
+  uint32_t web_dwords = 0;
+  /// Phis without a web pass through slots of their own. Those are written at the end of a
   /// predecessor and read at the top of the block, so no two blocks' phis are ever in them at once.
   uint32_t transfer_dwords = 0;
 };

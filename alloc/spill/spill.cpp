@@ -15,13 +15,20 @@ std::vector<bool> find_stored(const SpillPlan& plan) {
   return stored;
 }
 
+std::vector<bool> outside_webs(std::vector<bool> stored, const SpillPlan& plan) {
+  for (size_t part = 0; part < stored.size(); ++part) {
+    stored[part] = stored[part] && plan.web_slots[part] == PhiWebs::kNoSlot;
+  }
+  return stored;
+}
+
 class SpillWriter {
 public:
   SpillWriter(const Liveness& liveness, Bank bank, const SpillPlan& plan, Program& out,
               PathCounters& paths)
       : in_(liveness.program()), subranges_(liveness.subranges()), bank_(bank), plan_(plan),
         out_(out), paths_(paths), labels_(in_.values), stored_(find_stored(plan)),
-        slots_(liveness, bank, stored_) {}
+        slots_(liveness, bank, outside_webs(stored_, plan)) {}
 
   uint32_t run() {
     out_.start_from(in_);
@@ -39,6 +46,8 @@ public:
         }
         if (!plan_.through_memory[index]) {
           out_.add_clone(in_, instruction);
+        } else if (plan_.web_slots[subranges_.results(instruction)[0].first] != PhiWebs::kNoSlot) {
+          paths_.count(Path::shared_slot);
         }
         if (instruction.opcode != Opcode::phi) {
           store_results(instruction);
@@ -46,7 +55,7 @@ public:
       }
     }
     out_.link();
-    return slots_.count() + plan_.transfer_dwords;
+    return first_transfer() + plan_.transfer_dwords;
   }
 
 private:
@@ -56,6 +65,13 @@ private:
     return bank_ == Bank::scalar ? ir::spill_lane(top - std::min(top, slot / lanes), slot % lanes)
                                  : ir::slot(slot);
   }
+
+  /// The parts' own slots come first, then those of the webs, and then the transfer area.
+  [[nodiscard]] uint32_t slot_of(SubrangeId part, unsigned dword) const {
+    const uint32_t shared = plan_.web_slots[part.index];
+    return shared == PhiWebs::kNoSlot ? slots_.of(part, dword) : slots_.count() + shared + dword;
+  }
+  [[nodiscard]] uint32_t first_transfer() const { return slots_.count() + plan_.web_dwords; }
 
   /// `slot_of` gives the slot for each dword.
   template <class SlotOf> void add_spill(Operand from, SlotOf slot_of) {
@@ -81,7 +97,7 @@ private:
 
   void store(SubrangeId part) {
     add_spill(subranges_.access<Operand>(part),
-              [&](unsigned dword) { return slots_.of(part, dword); });
+              [&](unsigned dword) { return slot_of(part, dword); });
   }
 
   void store_results(const Instruction& instruction) {
@@ -114,13 +130,17 @@ private:
         add_recomputation(out_, in_, *recipe, subranges_[action.part].value);
       } else {
         add_reload(subranges_.access<Result>(action.part),
-                   [&](unsigned dword) { return slots_.of(action.part, dword); });
+                   [&](unsigned dword) { return slot_of(action.part, dword); });
       }
       return;
     }
     const Instruction& phi = in_.instructions[action.phi];
     const Result& result = in_.results(phi)[0];
-    const auto transfer = [&](unsigned dword) { return slots_.count() + action.transfer + dword; };
+    const auto transfer = [&](unsigned dword) {
+      return action.kind == SpillPlan::ActionKind::store_in_web
+                 ? slot_of(action.part, dword)
+                 : first_transfer() + action.transfer + dword;
+    };
     if (action.kind == SpillPlan::ActionKind::receive_phi) {
       paths_.count(Path::memory_phi);
       add_reload(slice(result, 0, result.size()), transfer);

@@ -1,0 +1,334 @@
+#include "alloc/tidy/recolour.h"
+
+#include <ranges>
+
+namespace regproof::alloc {
+namespace {
+
+constexpr size_t kStepsPerMove = 32;
+/// A program is thick with moves if it has one for this many instructions.
+constexpr size_t kThickness = 12;
+
+/// The steps that a program may take in all. One that is neither thick with moves nor spilled has
+/// little to gain, and time matters more to it.
+size_t budget_for(size_t instructions, bool is_thorough) {
+  return is_thorough ? 20'000 + instructions : 64 + instructions / 32;
+}
+
+void mark(RegisterMask& live, Location at, unsigned size) {
+  for (unsigned reg = at.dword(); reg < dwords_for(at.byte() + size); ++reg) {
+    live.set(reg, true);
+  }
+}
+
+Result as_result(const Operand& operand) {
+  Result result;
+  static_cast<ir::Access&>(result) = operand;
+  return result;
+}
+
+} // namespace
+
+void Recolourer::Moves::add(const Program& program, const Instruction& instruction) {
+  const auto results = program.results(instruction);
+  const auto operands = program.operands(instruction);
+  unsigned byte = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Result& to = results[instruction.opcode == Opcode::copy ? i : 0];
+    if (AssignedProgram::is_vector(operands[i]) && operands[i].at != to.at + byte) {
+      all += dwords_for(operands[i].size());
+      for_room += operands[i].value == to.value ? dwords_for(operands[i].size()) : 0;
+    }
+    byte += instruction.opcode == Opcode::create ? operands[i].size() : 0;
+  }
+}
+
+/// Emitting keeps the order of all that is not copy-like. No passage has a linear VGPR.
+void Recolourer::find_models() {
+  const Program& program = *assigned_.program;
+  models_.assign(program.instructions.size(), 0);
+  uint32_t model = 0;
+  for (const Instruction& instruction : program.instructions) {
+    if (!moves_bytes(instruction.opcode)) {
+      while (moves_bytes(assigned_.constrained->instructions[model].opcode)) {
+        ++model;
+      }
+      models_[program.index_of(instruction)] = model++;
+    }
+  }
+  assigned_.models = models_;
+  for (const Result& result : program.all_results) {
+    if (result.bank == Bank::linear && result.at.space() == ir::Space::vgpr) {
+      assigned_.registers = std::min(assigned_.registers, result.at.dword());
+    }
+  }
+}
+
+/// A passage ends where it is full, and before an instruction that does not suit one.
+void Recolourer::cut() {
+  const Program& program = *assigned_.program;
+  excerpts_.clear();
+  candidates_.assign(1, {});
+  const auto next_passage = [this] {
+    const auto end = static_cast<uint32_t>(excerpts_.size());
+    candidates_.push_back({end, end});
+  };
+  const auto next_excerpt = [this](BlockId block, uint32_t first) {
+    excerpts_.push_back({block, first, first});
+    ++candidates_.back().end;
+    candidates_.back().cells += 2;
+  };
+  for (BlockId block(0); block.index < program.blocks.size(); ++block.index) {
+    if (!program.is_logical(block)) {
+      continue;
+    }
+    if (candidates_.back().cells + 2 > kMaxCells) {
+      next_passage();
+    }
+    const auto phis = phis_of(program, block);
+    next_excerpt(block, program[block].first_instruction + static_cast<uint32_t>(phis.size()));
+    for (const Instruction& instruction : program.body(block)) {
+      const uint32_t index = program.index_of(instruction);
+      if (instruction.opcode != Opcode::phi) {
+        const bool suits = assigned_.suits_passage(instruction);
+        const unsigned cells = assigned_.cells_of(instruction);
+        if (!suits || candidates_.back().cells + cells > kMaxCells) {
+          next_passage();
+          next_excerpt(block, suits ? index : index + 1);
+        }
+        if (!suits) {
+          continue;
+        }
+        candidates_.back().cells += cells;
+        excerpts_.back().end = index + 1;
+      }
+      if (moves_bytes(instruction.opcode)) {
+        candidates_.back().moves.add(program, instruction);
+      }
+    }
+  }
+}
+
+RegisterMask Recolourer::live_on_edge(BlockId from, BlockId to) const {
+  const Program& program = *assigned_.program;
+  RegisterMask live;
+  const Assignment::Snapshot exit = assignment_->blocks[from.index].exit[Graph::logical];
+  liveness_->for_each(liveness_->live_in(to, Graph::logical), [&](SubrangeId part) {
+    mark(live, assignment_->locate(exit, part), liveness_->subranges()[part].size());
+  });
+  const uint32_t edge = program.predecessor_index(to, Graph::logical, from);
+  for (const Instruction& phi : phis_of(program, to)) {
+    if (graph_of_phi(program, phi) == Graph::logical) {
+      if (const Operand& read = program.operands(phi)[edge]; AssignedProgram::is_vector(read)) {
+        mark(live, read.at, read.size());
+      }
+    }
+  }
+  return live;
+}
+
+/// A register that is partly live counts as live.
+RegisterMask Recolourer::live_before(BlockId block, uint32_t instruction) {
+  const Program& program = *assigned_.program;
+  if (std::exchange(cursor_block_, block) != block) {
+    cursor_ = program[block].end_instruction();
+    live_ = {};
+    for (const BlockId to : program[block].logical) {
+      live_on_edge(block, to).for_each([this](unsigned reg) { live_.set(reg, true); });
+    }
+  }
+  while (cursor_ > instruction) {
+    const Instruction& passed = program.instructions[--cursor_];
+    for (const Result& result : program.results(passed)) {
+      if (AssignedProgram::is_vector(result)) {
+        live_ = live_.without(RegisterMask::range(
+            dwords_for(result.at.byte()), (result.at.byte() + result.size()) / kDwordBytes));
+      }
+    }
+    for (const Operand& operand : program.operands(passed)) {
+      if (AssignedProgram::is_vector(operand)) {
+        mark(live_, operand.at, operand.size());
+      }
+    }
+  }
+  return live_;
+}
+
+void Recolourer::add_instruction(Opcode opcode, uint32_t before) {
+  insertions_.push_back(
+      {before, first_excerpt_, static_cast<uint32_t>(added_.instructions.size())});
+  added_.add_instruction(opcode);
+}
+
+Operand Recolourer::located(AtomId id, unsigned reg) const {
+  Operand operand = origin_.names[id.index];
+  operand.bytes = {operand.bytes.offset, kDwordBytes};
+  operand.at = ir::vgpr(reg);
+  return operand;
+}
+
+/// A block with one predecessor may follow a divergent branch, and so takes a copy and no phis.
+void Recolourer::write_top(const PassageOrigin::Top& top) {
+  const Routes& routes = annealer_.routes();
+  const auto edges = passage_.edges_into(top.cell);
+  bool has_copy = false;
+  for (AtomId id(0); id.index < passage_.atoms.size(); ++id.index) {
+    const Passage::Atom& atom = passage_.atoms[id.index];
+    const bool is_phi = has(atom.birth, top.cell);
+    for (unsigned k = 0; k < routes[id].count; ++k) {
+      const unsigned reg = routes[id].registers[k];
+      const Cells cells = routes[id].cells[k];
+      if (!has(cells, top.cell) || (!is_phi && std::ranges::all_of(edges, [&](Passage::Edge edge) {
+            return has(cells, edge.from);
+          }))) {
+        continue;
+      }
+      if (edges.size() > 1) {
+        add_instruction(Opcode::phi, (*assigned_.program)[top.block].first_instruction);
+      } else if (!std::exchange(has_copy, true)) {
+        add_instruction(Opcode::copy, origin_.before[top.cell]);
+      }
+      added_.add_result(as_result(located(id, reg)));
+      for (size_t i = 0; i < edges.size(); ++i) {
+        const AtomId source = is_phi ? atom.sources[i] : id;
+        added_.add_operand(!source ? origin_.foreign_sources[id.index][i]
+                           : has(routes[source].in(reg), edges[i].from)
+                               ? located(source, reg)
+                               : located(source, routes[source].register_at(edges[i].from)));
+      }
+    }
+  }
+}
+
+void Recolourer::write_gap(unsigned cell) {
+  const Routes& routes = annealer_.routes();
+  bool has_copy = false;
+  for (AtomId id(0); id.index < passage_.atoms.size(); ++id.index) {
+    const Route& route = routes[id];
+    for (unsigned k = 0; k < route.count; ++k) {
+      if (has(route.cells[k] & ~(route.cells[k] << 1) & ~passage_.atoms[id.index].birth, cell)) {
+        if (!std::exchange(has_copy, true)) {
+          add_instruction(Opcode::copy, origin_.before[cell]);
+        }
+        added_.add_result(as_result(located(id, route.registers[k])));
+        added_.add_operand(located(id, route.register_at(cell - 1)));
+      }
+    }
+  }
+}
+
+void Recolourer::write_back() {
+  const Routes& routes = annealer_.routes();
+  for (const PassageOrigin::Site& site : origin_.sites) {
+    relocations_.emplace_back(site.at,
+                              ir::vgpr(site.lane ? passage_.lanes[site.lane.index].reg
+                                                 : routes[site.atom].register_at(site.cell)));
+  }
+  for (const uint32_t index : origin_.dissolved) {
+    is_dissolved_[index] = true;
+  }
+  for (const PassageOrigin::Top& top : origin_.inner_tops) {
+    write_top(top);
+  }
+  for_each_cell(passage_.gaps, [this](unsigned cell) { write_gap(cell); });
+  std::optional<uint32_t> started;
+  for (PassageOrigin::Remnant& remnant : origin_.remnants) {
+    if (std::exchange(started, remnant.instruction) != remnant.instruction) {
+      add_instruction(Opcode::copy, remnant.instruction);
+    }
+    if (remnant.atom) {
+      remnant.result.at = ir::vgpr(routes[remnant.atom].register_at(remnant.cell));
+    }
+    added_.add_result(remnant.result);
+    added_.add_operand(remnant.operand);
+  }
+}
+
+void Recolourer::rebuild() {
+  Program& program = *assigned_.program;
+  for (const auto& [at, to] : relocations_) {
+    *at = to;
+  }
+  std::ranges::sort(insertions_, {}, [this](const Insertion& insertion) {
+    return std::tuple(insertion.before, added_.instructions[insertion.added].opcode != Opcode::phi,
+                      insertion.passage, insertion.added);
+  });
+  rebuilt_.start_from(program);
+  auto next = insertions_.begin();
+  for (BlockId block(0); block.index < program.blocks.size(); ++block.index) {
+    add_twin_block(rebuilt_, program[block]);
+    for (const Instruction& instruction : program.body(block)) {
+      const uint32_t index = program.index_of(instruction);
+      for (; next != insertions_.end() && next->before == index; ++next) {
+        rebuilt_.add_clone(added_, added_.instructions[next->added]);
+      }
+      if (!is_dissolved_[index]) {
+        rebuilt_.add_clone(program, instruction);
+      }
+    }
+  }
+  rebuilt_.link();
+  unsigned& used = rebuilt_.header.usage.value().registers.vgprs;
+  for (const Result& result : rebuilt_.all_results) {
+    if (AssignedProgram::is_vector(result)) {
+      used = std::max(used, dwords_for(result.at.byte() + result.size()));
+    }
+  }
+  std::swap(program, rebuilt_);
+}
+
+void Recolourer::run(const Liveness& liveness, const Assignment& assignment, const Files& files,
+                     Program& assigned, PathCounters& paths) {
+  Moves moves;
+  for (const Instruction& instruction : assigned.instructions) {
+    if (moves_bytes(instruction.opcode)) {
+      moves.add(assigned, instruction);
+    }
+  }
+  const bool is_thorough =
+      files.slots != 0 || moves.all * kThickness >= assigned.instructions.size();
+  if ((is_thorough ? moves.all : moves.for_room) == 0) {
+    return;
+  }
+  // It takes more registers only where they cost no occupancy.
+  const ir::Target& target = assigned.header.target;
+  const unsigned registers = std::min(
+      files.usable_vgprs(),
+      target.largest_files(target.occupancy(assigned.header.usage.value().registers)).vgprs);
+  liveness_ = &liveness;
+  assignment_ = &assignment;
+  assigned_ = {&assigned, &liveness.program(), {}, &liveness.layout(), registers};
+  find_models();
+  cut();
+  cursor_block_ = {};
+  relocations_.clear();
+  insertions_.clear();
+  is_dissolved_.assign(assigned.instructions.size(), false);
+  added_.clear();
+  added_.add_block(0);
+  size_t budget = budget_for(assigned.instructions.size(), is_thorough);
+  for (const Candidate& candidate : std::views::reverse(candidates_)) {
+    const size_t steps = std::min(
+        budget, kStepsPerMove * (is_thorough ? candidate.moves.all : candidate.moves.for_room));
+    if (steps == 0) {
+      continue;
+    }
+    budget -= steps;
+    reader_.read(
+        assigned_, std::span(excerpts_).subspan(candidate.first, candidate.end - candidate.first),
+        [this](const Excerpt& excerpt, BlockId to) {
+          return to ? live_on_edge(excerpt.block, to) : live_before(excerpt.block, excerpt.end);
+        },
+        passage_, origin_);
+    if (annealer_.improve(passage_, steps)) {
+      paths.count(Path::recolour);
+      first_excerpt_ = candidate.first;
+      write_back();
+    }
+  }
+  if (!relocations_.empty() || !insertions_.empty()) {
+    rebuild();
+  }
+}
+
+} // namespace regproof::alloc

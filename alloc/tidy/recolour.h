@@ -1,0 +1,77 @@
+#pragma once
+
+#include "alloc/assign/assignment.h"
+#include "alloc/paths.h"
+#include "alloc/tidy/annealer.h"
+#include "alloc/tidy/passage_reader.h"
+
+namespace regproof::alloc {
+
+/// Goes over an assigned program once more where it is thick with moves between VGPRs. The scan
+/// decides each place once, and gives a part one place at a time. This cuts the program into
+/// passages, and searches each for a cheaper way from the state at its start to that at its end.
+class Recolourer {
+public:
+  /// `assignment` is what `assigned` was emitted from.
+  void run(const Liveness& liveness, const Assignment& assignment, const Files& files,
+           Program& assigned, PathCounters& paths);
+
+private:
+  /// Dwords moved between VGPRs.
+  struct Moves {
+    size_t all = 0;
+    size_t for_room = 0; ///< Those that the assigner put in, as against those of vectors and phis.
+
+    void add(const Program& program, const Instruction& instruction);
+  };
+  /// Excerpts `[first, end)` make a passage.
+  struct Candidate {
+    uint32_t first = 0;
+    uint32_t end = 0;
+    unsigned cells = 0;
+    Moves moves;
+  };
+  /// An instruction of `added_` goes before one of the program.
+  struct Insertion {
+    uint32_t before;
+    uint32_t passage; ///< Its first excerpt: one may end where the next begins.
+    uint32_t added;
+  };
+
+  void find_models();
+  void cut();
+  [[nodiscard]] RegisterMask live_on_edge(BlockId from, BlockId to) const;
+  RegisterMask live_before(BlockId block, uint32_t instruction);
+  void add_instruction(Opcode opcode, uint32_t before);
+  [[nodiscard]] Operand located(AtomId id, unsigned reg) const;
+  void write_top(const PassageOrigin::Top& top);
+  void write_gap(unsigned cell);
+  void write_back();
+  void rebuild();
+
+  const Liveness* liveness_ = nullptr;
+  const Assignment* assignment_ = nullptr;
+  AssignedProgram assigned_{};
+  std::vector<uint32_t> models_;
+  std::vector<Excerpt> excerpts_;
+  std::vector<Candidate> candidates_;
+
+  /// What is live before an instruction. Passages are taken last first, so it only moves backwards.
+  BlockId cursor_block_;
+  uint32_t cursor_ = 0;
+  RegisterMask live_;
+
+  PassageReader reader_;
+  uint32_t first_excerpt_ = 0;
+  Passage passage_;
+  PassageOrigin origin_;
+  Annealer annealer_;
+
+  std::vector<std::pair<Location*, Location>> relocations_;
+  std::vector<bool> is_dissolved_; ///< Per instruction.
+  Program added_;
+  std::vector<Insertion> insertions_;
+  Program rebuilt_;
+};
+
+} // namespace regproof::alloc
