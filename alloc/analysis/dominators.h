@@ -46,4 +46,26 @@ private:
   bool is_reducible_ = true;
 };
 
+/// Those of both graphs, each computed when it is first asked for.
+class LazyDominators {
+public:
+  void reset(const Program& program, const Layout& layout) {
+    program_ = &program;
+    layout_ = &layout;
+    is_computed_ = {};
+  }
+  const Dominators& of(Graph graph) {
+    if (!std::exchange(is_computed_[graph], true)) {
+      trees_[graph].compute(*program_, *layout_, graph);
+    }
+    return trees_[graph];
+  }
+
+private:
+  const Program* program_ = nullptr;
+  const Layout* layout_ = nullptr;
+  PerGraph<Dominators> trees_;
+  PerGraph<bool> is_computed_;
+};
+
 } // namespace regproof::alloc

@@ -36,19 +36,25 @@ void enter(Timetable& timetable, std::span<const Coalescer::Stay> stays, Locatio
 
 } // namespace
 
+RegisterMask GroupPlan::possible_bases(const Coalescer::Group& group) const {
+  return registers_->file(group.bank)
+      .window.mask()
+      .starts(group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes);
+}
+
+/// The first of the bases with the fewest clashes, if those are fewer than `best` has.
 template <class Clashes>
-Location GroupPlan::choose_base(GroupId id, Location best, unsigned fewest, Clashes clashes) const {
+Location GroupPlan::choose_base(GroupId id, const RegisterMask& bases, Location best,
+                                unsigned fewest, Clashes clashes) const {
   const Coalescer::Group& group = (*coalescer_)[id];
   const Window& window = registers_->file(group.bank).window;
-  window.mask()
-      .starts(group.columns, group.modulus / kDwordBytes, group.residue / kDwordBytes)
-      .find_start(group.columns, window.fills_from_top(), [&](unsigned base) {
-        if (const unsigned count = clashes(base, fewest); count < fewest) {
-          best = window.location(base);
-          fewest = count;
-        }
-        return fewest == 0;
-      });
+  bases.find_start(group.columns, window.fills_from_top(), [&](unsigned base) {
+    if (const unsigned count = clashes(base, fewest); count < fewest) {
+      best = window.location(base);
+      fewest = count;
+    }
+    return fewest == 0;
+  });
   return best;
 }
 
@@ -76,46 +82,72 @@ void GroupPlan::draw_up(const Coalescer& coalescer, RegisterFile& registers) {
       planned = {group.pinned, true};
       enter(begun_[group.bank], coalescer.stays(id), planned.base, true);
     } else {
-      planned.base = choose_base(id, {}, UINT32_MAX, [&](unsigned base, unsigned enough) {
+      const auto clashes = [&](unsigned base, unsigned enough) {
         return clashes_with(file.timetable, coalescer.stays(id), base, enough);
-      });
+      };
+      // Nearly every group finds a base without a clash, and to look for that one is quicker.
+      const RegisterMask bases = possible_bases(group);
+      planned.base = choose_base(id, bases, {}, 1, clashes);
+      planned.base = planned.base ? planned.base : choose_base(id, bases, {}, UINT32_MAX, clashes);
     }
     enter(file.timetable, coalescer.stays(id), planned.base, true);
   }
 }
 
-unsigned GroupPlan::clashes_with_tenants(GroupId id, unsigned base, unsigned enough) const {
+bool GroupPlan::has_tenant(Bank bank, unsigned reg, TimeSpan time) const {
+  bool found = false;
+  if (registers_->file(bank).occupancy.busy()[reg]) {
+    registers_->for_each_resident(
+        bank, {reg * kDwordBytes, (reg + 1) * kDwordBytes},
+        [&](SubrangeId part) { found = found || coalescer_->intervals().may_overlap(part, time); });
+  }
+  return found;
+}
+
+/// With the values that are in the file, and the groups that have begun.
+unsigned GroupPlan::firm_clashes(GroupId id, unsigned base, unsigned enough) const {
   const Bank bank = (*coalescer_)[id].bank;
-  const RegisterFile::BankFile& file = registers_->file(bank);
   return count_clashes(coalescer_->stays(id), base, enough, [&](unsigned reg, TimeSpan time) {
-    bool clashes = false;
-    if (file.occupancy.busy()[reg]) {
-      registers_->for_each_resident(
-          bank, {reg * kDwordBytes, (reg + 1) * kDwordBytes}, [&](SubrangeId part) {
-            clashes = clashes || coalescer_->intervals().may_overlap(part, time);
-          });
-    }
-    return clashes || begun_[bank].is_claimed(reg, time);
+    return begun_[bank].is_claimed(reg, time) || has_tenant(bank, reg, time);
   });
+}
+
+/// A base whose registers are all empty, and that no other group will want.
+Location GroupPlan::find_vacant_base(GroupId id) const {
+  const Coalescer::Group& group = (*coalescer_)[id];
+  const RegisterFile::BankFile& file = registers_->file(group.bank);
+  const RegisterMask empty = file.window.mask().without(file.occupancy.busy());
+  return choose_base(id, possible_bases(group) & empty.starts(group.columns, 1), {}, 1,
+                     [&](unsigned base, unsigned enough) {
+                       return file.timetable.is_wanted(base, group.columns, group.time)
+                                  ? clashes_with(file.timetable, coalescer_->stays(id), base,
+                                                 enough)
+                                  : 0;
+                     });
 }
 
 void GroupPlan::settle(GroupId id) {
   Planned& planned = groups_[id.index];
   planned.has_begun = true;
-  const Bank bank = (*coalescer_)[id].bank;
+  const Coalescer::Group& group = (*coalescer_)[id];
   const auto stays = coalescer_->stays(id);
   const unsigned clashes =
-      planned.base ? clashes_with_tenants(id, planned.base.dword(), UINT32_MAX) : UINT32_MAX / 4;
+      planned.base ? firm_clashes(id, planned.base.dword(), UINT32_MAX) : UINT32_MAX / 4;
   if (clashes != 0) {
-    Timetable& timetable = registers_->file(bank).timetable;
+    Timetable& timetable = registers_->file(group.bank).timetable;
     enter(timetable, stays, planned.base, false);
-    planned.base = choose_base(id, planned.base, 2 * clashes, [&](unsigned base, unsigned enough) {
-      const unsigned firm = 2 * clashes_with_tenants(id, base, enough / 2 + 1);
+    // A clash with a plan counts half, since that group can still look again.
+    const auto half_clashes = [&](unsigned base, unsigned enough) {
+      const unsigned firm = 2 * firm_clashes(id, base, (enough + 1) / 2);
       return firm < enough ? firm + clashes_with(timetable, stays, base, 1) : firm;
-    });
+    };
+    const Location vacant = find_vacant_base(id);
+    planned.base =
+        vacant ? vacant
+               : choose_base(id, possible_bases(group), planned.base, 2 * clashes, half_clashes);
     enter(timetable, stays, planned.base, true);
   }
-  enter(begun_[bank], stays, planned.base, true);
+  enter(begun_[group.bank], stays, planned.base, true);
 }
 
 } // namespace regproof::alloc

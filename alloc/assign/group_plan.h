@@ -34,10 +34,13 @@ private:
     bool has_begun = false;
   };
 
+  [[nodiscard]] RegisterMask possible_bases(const Coalescer::Group& group) const;
   template <class Clashes>
-  [[nodiscard]] Location choose_base(GroupId id, Location best, unsigned fewest,
-                                     Clashes clashes) const;
-  [[nodiscard]] unsigned clashes_with_tenants(GroupId id, unsigned base, unsigned enough) const;
+  [[nodiscard]] Location choose_base(GroupId id, const RegisterMask& bases, Location best,
+                                     unsigned fewest, Clashes clashes) const;
+  [[nodiscard]] bool has_tenant(Bank bank, unsigned reg, TimeSpan time) const;
+  [[nodiscard]] unsigned firm_clashes(GroupId id, unsigned base, unsigned enough) const;
+  [[nodiscard]] Location find_vacant_base(GroupId id) const;
   void settle(GroupId id);
 
   const Coalescer* coalescer_ = nullptr;

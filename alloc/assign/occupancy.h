@@ -70,6 +70,15 @@ public:
     return runs;
   }
 
+  /// As `starts(2, 2)`.
+  [[nodiscard]] RegisterMask aligned_pairs() const {
+    RegisterMask pairs = *this;
+    for (uint64_t& word : pairs.words_) {
+      word &= word >> 1 & UINT64_MAX / 0b11;
+    }
+    return pairs;
+  }
+
   /// The first register, from the bottom or from the top, that `accept` takes.
   template <class Accept> std::optional<unsigned> find(bool from_top, Accept accept) const {
     for (unsigned step = 0; step < kWords; ++step) {

@@ -6,9 +6,13 @@ void RegisterChooser::reset(const Coalescer& coalescer, RegisterFile& registers)
   coalescer_ = &coalescer;
   registers_ = &registers;
   plan_.draw_up(coalescer, registers);
+  for (const Bank bank : kBanks) {
+    const RegisterFile::BankFile& file = registers.file(bank);
+    is_tight_[bank] = file.timetable.height() >= file.window.end();
+  }
 }
 
-Location RegisterChooser::find_gap(const Request& request) const {
+Location RegisterChooser::find_best_gap(const Request& request) const {
   const RegisterFile::BankFile& file = registers_->file(request.bank);
   const Window& window = file.window;
   const unsigned dwords = dwords_for(request.shape.size);

@@ -56,6 +56,8 @@ public:
     return in_group(value, offset);
   }
 
+  void note_eviction(Bank bank) { is_tight_[bank] = true; }
+
   /// Whether some group will want the place while the result lives there.
   [[nodiscard]] bool is_in_the_way(const Request& request, Location at) const {
     return registers_->file(request.bank)
@@ -63,7 +65,23 @@ public:
   }
 
   /// A free place, in the way of no group for as long as may be. None if nothing is free.
-  [[nodiscard]] Location find_gap(const Request& request) const;
+  [[nodiscard]] Location find_gap(const Request& request) const {
+    const RegisterFile::BankFile& file = registers_->file(request.bank);
+    const Window& window = file.window;
+    const unsigned dwords = request.shape.size / kDwordBytes;
+    // Until a file has proved tight, the first place that lasts will do for most results.
+    if ((request.shape.size == kDwordBytes || request.shape.size == 2 * kDwordBytes) &&
+        request.bank != Bank::linear && !is_tight_[request.bank]) {
+      const RegisterMask free = window.mask().without(file.occupancy.busy());
+      const auto first = (dwords == 1 ? free : free.aligned_pairs()).find(false, [&](unsigned reg) {
+        return !file.timetable.is_wanted(reg, dwords, request.lifetime);
+      });
+      if (first && request.shape.allows(window.location(*first))) {
+        return window.location(*first);
+      }
+    }
+    return find_best_gap(request);
+  }
 
   /// For the result of a copy-like operation: the place, in its group or over its sources, that
   /// takes the fewest moves, of those that are free or that it `may_share`. None if there is none.
@@ -111,12 +129,14 @@ private:
     return dwords;
   }
 
+  [[nodiscard]] Location find_best_gap(const Request& request) const;
   [[nodiscard]] bool group_goes_on(const Request& request) const;
   [[nodiscard]] int half_moves_to_clear(const Request& request, Location at) const;
 
   const Coalescer* coalescer_ = nullptr;
   RegisterFile* registers_ = nullptr;
   GroupPlan plan_;
+  PerBank<bool> is_tight_;
 };
 
 } // namespace regproof::alloc

@@ -18,6 +18,17 @@ bool Usher::is_at_home(SubrangeId part) const {
          context_.registers[part];
 }
 
+void Usher::make_way(const Instruction& instruction, const Result& member) {
+  if ((*context_.coalescer)[member.value].leaves_early) {
+    misplaced_.push_back(member.value);
+  }
+  const Location at = context_.chooser.begin(member.value, member.bytes.offset);
+  if (at &&
+      !context_.registers.file(member.bank).occupancy.is_free(Stretch::of(at, member.size()))) {
+    clear(instruction, member, at);
+  }
+}
+
 void Usher::clear(const Instruction& instruction, const Result& result, Location at) {
   RegisterFile& registers = context_.registers;
   RegisterFile::BankFile& file = registers.file(result.bank);
@@ -69,6 +80,7 @@ void Usher::clear(const Instruction& instruction, const Result& result, Location
     return;
   }
   context_.paths->count(Path::make_way);
+  context_.chooser.note_eviction(result.bank);
   for (size_t i = 0; i < gaps_.size(); ++i) {
     move(instruction, Assignment::Purpose::make_way, squatters_[i], gaps_[i]);
   }

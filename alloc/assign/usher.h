@@ -23,15 +23,8 @@ public:
   /// Clears the planned places of the instruction's results, by a copy of its own.
   void make_way(const Instruction& instruction) {
     for (const Result& result : context_.program->results(instruction)) {
-      if (result.placement.fixed && result.value &&
-          (*context_.coalescer)[result.value].leaves_early) {
-        misplaced_.push_back(result.value);
-      }
-      if (const Location at =
-              result.value ? context_.chooser.begin(result.value, result.bytes.offset) : Location();
-          at &&
-          !context_.registers.file(result.bank).occupancy.is_free(Stretch::of(at, result.size()))) {
-        clear(instruction, result, at);
+      if (result.value && (*context_.coalescer)[result.value].group) {
+        make_way(instruction, result);
       }
     }
   }
@@ -50,6 +43,7 @@ private:
   [[nodiscard]] bool is_at_home(SubrangeId part) const;
   void move_misplaced(const Instruction& instruction);
   void move(const Instruction& before, Assignment::Purpose purpose, SubrangeId part, Location to);
+  void make_way(const Instruction& instruction, const Result& member);
   void clear(const Instruction& instruction, const Result& result, Location at);
   [[nodiscard]] Request request_for(SubrangeId part) const;
 

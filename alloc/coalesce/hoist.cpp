@@ -13,7 +13,7 @@ void Hoister::reset(const Program& program, const Layout& layout, const ValueNum
   program_ = &program;
   layout_ = &layout;
   numbers_ = &numbers;
-  has_dominators_ = {};
+  dominators_.reset(program, layout);
   taken_.assign(layout.loops().size(), {});
   nest_.clear();
   for (const Layout::Loop& loop : layout.loops()) {
@@ -24,17 +24,26 @@ void Hoister::reset(const Program& program, const Layout& layout, const ValueNum
   added_ = {};
 }
 
-const Dominators& Hoister::dominators(Graph graph) {
-  if (!std::exchange(has_dominators_[graph], true)) {
-    dominators_[graph].compute(*program_, *layout_, graph);
-  }
-  return dominators_[graph];
-}
-
 BlockId Hoister::block_of(uint32_t instruction) const {
   const auto after =
       std::ranges::upper_bound(program_->blocks, instruction, {}, &ir::Block::first_instruction);
   return BlockId(static_cast<uint32_t>(after - program_->blocks.begin() - 1));
+}
+
+/// A quick test that most vectors fail. Constants alone are made again wherever they would be
+/// moved.
+bool Hoister::seems_invariant(const Instruction& create, const Layout::Loop& loop) const {
+  const uint32_t top = (*program_)[loop.header].first_instruction;
+  bool reads_storage = false;
+  for (const Operand& written : program_->operands(create)) {
+    const Operand read = numbers_->simplest(written);
+    if (read.value &&
+        numbers_->definition(read.value).instruction - top < loop.end_step - loop.first_step) {
+      return false;
+    }
+    reads_storage = reads_storage || read.is_storage();
+  }
+  return reads_storage;
 }
 
 /// Whether all its operands are defined by then. Exec may change in any loop.
@@ -48,18 +57,15 @@ bool Hoister::is_computable(const Instruction& create, BlockId block, uint32_t b
     const BlockId home = block_of(definition);
     return home == block ? definition < before
                          : layout_->rank(home) < layout_->rank(block) &&
-                               dominators(ir::graph_of(read.bank)).dominates(home, block);
+                               dominators_.of(ir::graph_of(read.bank)).dominates(home, block);
   });
 }
 
 bool Hoister::consider(BlockId block, const Instruction& create) {
   const Result& vector = program_->results(create)[0];
   const LoopId innermost = layout_->loop_of(block);
-  // Constants alone are made again wherever they would be moved.
   if (!innermost || vector.bank == Bank::linear ||
-      std::ranges::none_of(program_->operands(create), [this](const Operand& read) {
-        return numbers_->simplest(read).is_storage();
-      })) {
+      !seems_invariant(create, (*layout_)[innermost])) {
     return false;
   }
   unsigned& taken = taken_[nest_[innermost.index].index][vector.bank];
@@ -68,11 +74,11 @@ bool Hoister::consider(BlockId block, const Instruction& create) {
   LoopId loop = taken + dwords_for(vector.size()) <= kMostDwordsPerNest ? innermost : LoopId();
   for (unsigned level = 0; loop && level < kMostLevels; ++level, loop = (*layout_)[loop].parent) {
     const BlockId header = (*layout_)[loop].header;
-    if (!is_in_graph(*program_, header, graph) || !dominators(graph).dominates(header, block)) {
+    if (!is_in_graph(*program_, header, graph) || !dominators_.of(graph).dominates(header, block)) {
       break;
     }
     // In another loop, lanes that left early would keep an older scalar than the others.
-    const BlockId above = dominators(graph).parent(header);
+    const BlockId above = dominators_.of(graph).parent(header);
     if (!above || layout_->loop_of(above) != (*layout_)[loop].parent) {
       break;
     }

@@ -30,15 +30,14 @@ public:
   [[nodiscard]] ir::RegisterCounts added_pressure() const { return added_; }
 
 private:
+  [[nodiscard]] bool seems_invariant(const Instruction& create, const Layout::Loop& loop) const;
   [[nodiscard]] BlockId block_of(uint32_t instruction) const;
   [[nodiscard]] bool is_computable(const Instruction& create, BlockId block, uint32_t before);
-  const Dominators& dominators(Graph graph);
 
   const Program* program_ = nullptr;
   const Layout* layout_ = nullptr;
   const ValueNumbers* numbers_ = nullptr;
-  PerGraph<Dominators> dominators_;
-  PerGraph<bool> has_dominators_;
+  LazyDominators dominators_;
   std::vector<PerBank<unsigned>> taken_; ///< Dwords, per loop that is in no other.
   std::vector<LoopId> nest_;             ///< Per loop: that loop.
   std::vector<Hoist> hoists_;

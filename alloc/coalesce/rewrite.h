@@ -51,7 +51,7 @@ private:
   void hoist_vectors();
   void share_lanes();
 
-  void emit_plain(const Instruction& instruction);
+  uint32_t emit_plain(uint32_t first, uint32_t stop);
   void emit(const Instruction& instruction);
   void emit_phi(const Instruction& phi);
   void emit_copy_like(const Instruction& instruction);

@@ -6,13 +6,28 @@ namespace regproof::alloc {
 namespace {
 
 constexpr size_t kStepsPerMove = 32;
+/// Reading a passage takes about as long as this many steps.
+constexpr size_t kLeastSteps = 16;
 /// A program is thick with moves if it has one for this many instructions.
 constexpr size_t kThickness = 12;
 
-/// The steps that a program may take in all. One that is neither thick with moves nor spilled has
-/// little to gain, and time matters more to it.
-size_t budget_for(size_t instructions, bool is_thorough) {
-  return is_thorough ? 20'000 + instructions : 64 + instructions / 32;
+/// A program takes at most this many steps, and one more for each instruction.
+constexpr size_t kLeastBudget = 20'000;
+
+/// Dwords that a copy-like operation moves between VGPRs.
+size_t moves_of(const Program& program, const Instruction& instruction) {
+  const auto results = program.results(instruction);
+  const auto operands = program.operands(instruction);
+  size_t moves = 0;
+  unsigned byte = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const Result& to = results[instruction.opcode == Opcode::copy ? i : 0];
+    if (operands[i].at != to.at + byte && AssignedProgram::is_vector(operands[i])) {
+      moves += dwords_for(operands[i].size());
+    }
+    byte += instruction.opcode == Opcode::create ? operands[i].size() : 0;
+  }
+  return moves;
 }
 
 void mark(RegisterMask& live, Location at, unsigned size) {
@@ -28,20 +43,6 @@ Result as_result(const Operand& operand) {
 }
 
 } // namespace
-
-void Recolourer::Moves::add(const Program& program, const Instruction& instruction) {
-  const auto results = program.results(instruction);
-  const auto operands = program.operands(instruction);
-  unsigned byte = 0;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Result& to = results[instruction.opcode == Opcode::copy ? i : 0];
-    if (AssignedProgram::is_vector(operands[i]) && operands[i].at != to.at + byte) {
-      all += dwords_for(operands[i].size());
-      for_room += operands[i].value == to.value ? dwords_for(operands[i].size()) : 0;
-    }
-    byte += instruction.opcode == Opcode::create ? operands[i].size() : 0;
-  }
-}
 
 /// Emitting keeps the order of all that is not copy-like. No passage has a linear VGPR.
 void Recolourer::find_models() {
@@ -103,7 +104,7 @@ void Recolourer::cut() {
         excerpts_.back().end = index + 1;
       }
       if (moves_bytes(instruction.opcode)) {
-        candidates_.back().moves.add(program, instruction);
+        candidates_.back().moves += moves_of(program, instruction);
       }
     }
   }
@@ -279,15 +280,11 @@ void Recolourer::rebuild() {
 
 void Recolourer::run(const Liveness& liveness, const Assignment& assignment, const Files& files,
                      Program& assigned, PathCounters& paths) {
-  Moves moves;
+  size_t moves = 0;
   for (const Instruction& instruction : assigned.instructions) {
-    if (moves_bytes(instruction.opcode)) {
-      moves.add(assigned, instruction);
-    }
+    moves += moves_bytes(instruction.opcode) ? moves_of(assigned, instruction) : 0;
   }
-  const bool is_thorough =
-      files.slots != 0 || moves.all * kThickness >= assigned.instructions.size();
-  if ((is_thorough ? moves.all : moves.for_room) == 0) {
+  if (moves == 0 || (files.slots == 0 && moves * kThickness < assigned.instructions.size())) {
     return;
   }
   // It takes more registers only where they cost no occupancy.
@@ -306,14 +303,13 @@ void Recolourer::run(const Liveness& liveness, const Assignment& assignment, con
   is_dissolved_.assign(assigned.instructions.size(), false);
   added_.clear();
   added_.add_block(0);
-  size_t budget = budget_for(assigned.instructions.size(), is_thorough);
+  const size_t budget =
+      std::min(kStepsPerMove * moves, kLeastBudget + assigned.instructions.size());
   for (const Candidate& candidate : std::views::reverse(candidates_)) {
-    const size_t steps = std::min(
-        budget, kStepsPerMove * (is_thorough ? candidate.moves.all : candidate.moves.for_room));
-    if (steps == 0) {
+    const size_t steps = budget * candidate.moves / moves;
+    if (steps < kLeastSteps) {
       continue;
     }
-    budget -= steps;
     reader_.read(
         assigned_, std::span(excerpts_).subspan(candidate.first, candidate.end - candidate.first),
         [this](const Excerpt& excerpt, BlockId to) {

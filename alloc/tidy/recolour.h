@@ -17,19 +17,12 @@ public:
            Program& assigned, PathCounters& paths);
 
 private:
-  /// Dwords moved between VGPRs.
-  struct Moves {
-    size_t all = 0;
-    size_t for_room = 0; ///< Those that the assigner put in, as against those of vectors and phis.
-
-    void add(const Program& program, const Instruction& instruction);
-  };
   /// Excerpts `[first, end)` make a passage.
   struct Candidate {
     uint32_t first = 0;
     uint32_t end = 0;
     unsigned cells = 0;
-    Moves moves;
+    size_t moves = 0;
   };
   /// An instruction of `added_` goes before one of the program.
   struct Insertion {

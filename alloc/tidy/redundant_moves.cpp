@@ -21,13 +21,17 @@ inline void RedundantMoves::overwrite(Location at, unsigned size) {
   }
 }
 
+/// Whether every path here comes through the block, and from there on through swept blocks only.
+bool RedundantMoves::reaches(BlockId block, Graph graph) {
+  const Dominators& dominators = dominators_.of(graph);
+  return layout_->rank(block) >= dominators.reentry(block_) && dominators.dominates(block, block_);
+}
+
 RedundantMoves::Number RedundantMoves::read(Location at) {
   File& file = file_of(at);
   Write& last = file.registers[at.dword()];
-  const Dominators& dominators = dominators_[file.graph];
   if (last.number == 0 || last.epoch != file.epoch ||
-      (last.block != block_ && (layout_->rank(last.block) < dominators.reentry(block_) ||
-                                !dominators.dominates(last.block, block_)))) {
+      (last.block != block_ && !reaches(last.block, file.graph))) {
     last = {++next_number_, block_, file.epoch};
   }
   return last.number;
@@ -41,7 +45,7 @@ RedundantMoves::Number RedundantMoves::read(const Operand& operand, unsigned dwo
   // Lanes that have left a loop keep the copy of a scalar that their own last trip made.
   return operand.bank == to || number >= kFirstConstant
              ? number
-             : number | uint64_t{dominators_[Graph::linear].reentry(block_) + 1} << 40;
+             : number | uint64_t{layout_->loop_of(block_).index + 2} << 40;
 }
 
 /// Returns whether the piece still moves anything.
@@ -57,7 +61,9 @@ bool RedundantMoves::pass_piece(Location to, Bank bank, Operand& operand) {
   for (unsigned dword = 0; dword < dwords_for(to.byte_in_dword() + operand.size()); ++dword) {
     const Location at = to - to.byte_in_dword() + dword * kDwordBytes;
     arrivals_.push_back({at, is_followed ? read(operand, dword, bank) : 0});
-    is_redundant = is_redundant && read(at) == arrivals_.back().number;
+    is_redundant = is_redundant &&
+                   file_of(at).registers[at.dword()].number == arrivals_.back().number &&
+                   read(at) == arrivals_.back().number;
   }
   if (is_redundant) {
     paths_->count(Path::erase_redundant);
@@ -119,9 +125,7 @@ void RedundantMoves::erase(Program& assigned, const Layout& layout, bool has_who
   program_ = &assigned;
   layout_ = &layout;
   paths_ = &paths;
-  for (const Graph graph : kGraphs) {
-    dominators_[graph].compute(assigned, layout, graph);
-  }
+  dominators_.reset(assigned, layout);
   sgprs_.registers = {};
   vgprs_.registers = {};
   next_number_ = 0;

@@ -45,6 +45,7 @@ private:
   }
   void enter(BlockId block);
   void overwrite(Location at, unsigned size);
+  bool reaches(BlockId block, Graph graph);
   Number read(Location at);
   Number read(const Operand& operand, unsigned dword, Bank to);
   void pass_phi(const Instruction& phi);
@@ -54,7 +55,7 @@ private:
   Program* program_ = nullptr;
   const Layout* layout_ = nullptr;
   PathCounters* paths_ = nullptr;
-  PerGraph<Dominators> dominators_;
+  LazyDominators dominators_;
   File sgprs_;
   File vgprs_{.graph = Graph::logical};
   std::vector<Number> scc_at_exit_; ///< Per block.
