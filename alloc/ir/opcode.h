@@ -46,6 +46,7 @@ enum class Opcode : uint8_t {
   v_or,
   v_lshl,
   v_lshr,
+  v_pk_mov,
   v_readlane,
   v_writelane,
   scratch_load,
@@ -53,12 +54,13 @@ enum class Opcode : uint8_t {
 };
 
 constexpr auto kOpcodeNames = std::to_array<std::string_view>({
-    "opaque",    "mask_and", "mask_andn2",  "mask_or",     "mask_save",    "lanes_begin",
-    "lanes_end", "jump",     "branch",      "exit",        "phi",          "copy",
-    "create",    "split",    "extract",     "insert",      "spill",        "reload",
-    "s_mov",     "s_xor",    "s_not",       "s_cmp_lg",    "s_cselect",    "v_mov",
-    "v_xor",     "v_swap",   "v_alignbyte", "v_perm",      "v_and",        "v_or",
-    "v_lshl",    "v_lshr",   "v_readlane",  "v_writelane", "scratch_load", "scratch_store",
+    "opaque",        "mask_and", "mask_andn2",  "mask_or",    "mask_save",   "lanes_begin",
+    "lanes_end",     "jump",     "branch",      "exit",       "phi",         "copy",
+    "create",        "split",    "extract",     "insert",     "spill",       "reload",
+    "s_mov",         "s_xor",    "s_not",       "s_cmp_lg",   "s_cselect",   "v_mov",
+    "v_xor",         "v_swap",   "v_alignbyte", "v_perm",     "v_and",       "v_or",
+    "v_lshl",        "v_lshr",   "v_pk_mov",    "v_readlane", "v_writelane", "scratch_load",
+    "scratch_store",
 });
 static_assert(kOpcodeNames.size() == static_cast<size_t>(Opcode::scratch_store) + 1);
 

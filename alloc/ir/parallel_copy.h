@@ -81,14 +81,20 @@ struct ParallelCopy {
   bool operator==(const ParallelCopy&) const = default;
 };
 
-/// `to` and each source cover `size` bytes; `docs/format.md` gives the meaning of each opcode.
-/// `v_swap` exchanges `to` and `from[0]`.
+/// The bytes that each source covers, in a machine instruction that writes `size`.
+constexpr unsigned source_size(Opcode machine_opcode, unsigned size) {
+  return machine_opcode == Opcode::v_pk_mov ? kDwordBytes : size;
+}
+
+/// `to` covers `size` bytes; `docs/format.md` gives the meaning of each opcode. `v_swap` exchanges
+/// `to` and `from[0]`.
 struct MachineInstruction {
   Opcode opcode = Opcode::v_mov;
   uint8_t size = kDwordBytes;
   Location to;
   std::array<Source, 3> from{};
 
+  [[nodiscard]] unsigned source_size() const { return ir::source_size(opcode, size); }
   bool operator==(const MachineInstruction&) const = default;
 };
 
@@ -105,6 +111,7 @@ constexpr unsigned source_count(Opcode machine_opcode) {
   case Opcode::v_or:
   case Opcode::v_lshl:
   case Opcode::v_lshr:
+  case Opcode::v_pk_mov:
     return 2;
   default:
     return 1;

@@ -26,6 +26,8 @@ unsigned machine_sizes(Opcode opcode) {
     return 1U << 1 | 1U << 2 | 1U << 4;
   case Opcode::v_swap:
     return 1U << 2 | 1U << 4;
+  case Opcode::v_pk_mov:
+    return 1U << 8;
   default:
     return 1U << 4;
   }
@@ -69,8 +71,11 @@ private:
       broken("there is no {} of {} bytes", name_of(opcode_), size);
     }
     for (const Operand& operand : operands_) {
-      require(!operand.value && !operand.is_undef() && operand.size() == size,
-              "a machine instruction reads bare locations and constants of its result's size");
+      require(
+          !operand.value && !operand.is_undef() && operand.size() == source_size(opcode_, size),
+          opcode_ == Opcode::v_pk_mov
+              ? "v_pk_mov reads bare locations and constants of 4 bytes"
+              : "a machine instruction reads bare locations and constants of its result's size");
     }
     require(opcode_ != Opcode::v_swap || operands_[0].is_storage(), "v_swap takes two registers");
   }

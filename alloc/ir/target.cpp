@@ -54,8 +54,10 @@ constexpr auto kCdna2 = like(kCdna1, [](auto& chip) {
   chip.vgpr_tuple_alignment = 2;
   chip.max_waves = 8;
 });
-// flat_scratch is always set up, and lies beyond the XNACK mask.
-constexpr auto kCdna3 = like(kCdna2, [](auto& chip) { chip.hidden_sgprs = 6; });
+constexpr auto kCdna3 = like(kCdna2, [](auto& chip) {
+  chip.hidden_sgprs = 6; // flat_scratch is always set up, and lies beyond the XNACK mask.
+  chip.v_mov_b64 = true;
+});
 constexpr auto kRdna2 = like(kRdna1, [](auto& chip) {
   chip.generation = gfx10_3;
   chip.vgpr_granule = 8;

@@ -31,6 +31,7 @@ struct ProcessorInfo {
   bool sram_ecc = false;        ///< Every load writes whole registers.
   bool lds_16_banks = false;    ///< `v_interp_p1_f32` may not overwrite its source.
   bool dpp_scalar_src1 = false; ///< The second source of DPP may be an SGPR.
+  bool v_mov_b64 = false;       ///< The only move of a VGPR pair before gfx10 that takes a literal.
 };
 
 /// An index into `all_processors`. Those below the number of generations name no one processor.

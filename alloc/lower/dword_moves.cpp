@@ -1,49 +1,34 @@
 #include "alloc/lower/dword_moves.h"
 
+#include "alloc/lower/pair_moves.h"
+
+#include <utility>
+
 namespace regproof::alloc::lowering {
 namespace {
 
 using ir::kScc;
 using ir::Source;
 
-constexpr unsigned kWholeRegister = 0xF;
+/// Longer chains are not searched for detours that would form a pair.
+constexpr size_t kShortChain = 5;
 
-Location even_of(Location reg) {
-  return reg - reg.dword() % 2 * kDwordBytes;
-}
-
-Location neighbour_of(Location reg) {
-  return {reg.space(), reg.byte() ^ kDwordBytes};
-}
-
-bool may_hold_anything(Location reg) {
-  return reg != kScc && !ir::is_exec(reg);
-}
-
-bool may_touch(Location reg, ir::RegisterCounts files) {
-  if (reg.space() == ir::Space::vgpr) {
-    return reg.dword() < files.vgprs;
+/// Whether two of the moves have one source. It errs towards yes, and only for long lists.
+bool shares_source(std::span<const DwordMove> moves) {
+  constexpr size_t kCompared = 16;
+  for (size_t i = 1; i < std::min(moves.size(), kCompared); ++i) {
+    for (const DwordMove& earlier : moves.first(i)) {
+      if (earlier.from == moves[i].from) {
+        return true;
+      }
+    }
   }
-  return reg.dword() < files.sgprs || ir::is_vcc(reg) || reg == ir::kM0;
+  return moves.size() > kCompared;
 }
 
 } // namespace
 
-Location find_spare(const ir::RegisterSet& spare, ir::Space file, ir::RegisterCounts files,
-                    unsigned size) {
-  const auto usable = [&](Location reg) {
-    return spare.bytes_of_register(reg) == kWholeRegister && may_touch(reg, files);
-  };
-  const unsigned end = file == ir::Space::vgpr ? files.vgprs * kDwordBytes : ir::kExec.byte();
-  for (Location reg(file, 0); reg.byte() + size <= end; reg = reg + size) {
-    if (usable(reg) && usable(reg + (size - kDwordBytes))) {
-      return reg;
-    }
-  }
-  return {};
-}
-
-bool DwordMoves::run(std::span<const DwordMove> moves, const Setting& setting, Sequence& out) {
+bool DwordMoves::run(std::span<const DwordMove> moves, const DwordSetting& setting, Sequence& out) {
   setting_ = setting;
   if (moves.size() <= 1) {
     for (const DwordMove& only : moves) {
@@ -51,23 +36,50 @@ bool DwordMoves::run(std::span<const DwordMove> moves, const Setting& setting, S
     }
     return true;
   }
-  moves_ = moves;
   out_ = &out;
+  setting_.scc_is_free = is_scalar() && setting.is_dead(kScc) &&
+                         std::ranges::none_of(moves, [](const DwordMove& each) {
+                           return each.to == kScc || each.from.at == kScc;
+                         });
+  const size_t first = out.size();
+  tangle_ = Tangle::none;
+  const bool fans_out = moves.size() > 2 && shares_source(moves);
+  if (fans_out && repeated_.find(moves, setting_)) {
+    setting_.dead = &repeated_.dead();
+    if (!lower(repeated_.other_moves())) {
+      return false;
+    }
+    setting_.dead = setting.dead;
+    out.insert(out.end(), repeated_.last_moves().begin(), repeated_.last_moves().end());
+  } else if (!lower(moves)) {
+    return false;
+  }
+  tangle_ = std::max(tangle_, fans_out ? Tangle::shared_source : Tangle::none);
+  if (tangle_ != Tangle::none &&
+      shorten_dword_copy(moves, setting_, tangle_, search_, first, out)) {
+    ++counts_.exact_solves;
+  }
+  return true;
+}
+
+bool DwordMoves::lower(std::span<const DwordMove> moves) {
+  moves_ = moves;
   for (const auto& [to, from] : moves) {
     Register& reg = at(to);
     reg.from = from;
-    reg.written = reg.pending = true;
+    reg.pending = true;
     if (is_local(from)) {
       ++at(from.at).readers;
     }
   }
 
-  const size_t first = out.size();
+  const size_t first = out_->size();
+  match_pairs();
   order_trees();
   find_cycles();
   const bool lowered = lower_cycles();
-  if (lowered) {
-    improve(first);
+  if (tangle_ != Tangle::none) {
+    fuse_moves(*out_, first, setting_);
   }
 
   for (const auto& [to, from] : moves) {
@@ -79,25 +91,16 @@ bool DwordMoves::run(std::span<const DwordMove> moves, const Setting& setting, S
   return lowered;
 }
 
-bool DwordMoves::is_dead(Location reg) const {
-  return setting_.dead->bytes_of_register(reg) == kWholeRegister;
-}
-
-/// The source of one 64-bit move that does the pending moves of this register and the next.
-std::optional<Source> DwordMoves::pair_source(Location even) {
-  if (!has_pairs() || !at(even).pending || !at(even + kDwordBytes).pending) {
-    return std::nullopt;
-  }
-  const Source low = at(even).from;
-  const Source high = at(even + kDwordBytes).from;
-  if (low.at || high.at) {
-    const bool aligned = low.at && low.at.dword() % 2 == 0 && high.at == low.at + kDwordBytes;
-    return aligned ? std::optional(low) : std::nullopt;
-  }
-  // Generations differ in how they widen a literal whose top bit is set.
-  const uint64_t bits = low.constant | high.constant << 32;
-  const bool fits = is_inline(bits, kPairBytes) || (is_scalar() && bits <= UINT32_MAX);
-  return fits ? std::optional(constant(bits)) : std::nullopt;
+/// The pair of the same file that the pending moves of this register and the next read, if they do.
+Location DwordMoves::pair_source(Location low) {
+  const Register& first = at(low);
+  const Register& second = at(low + kDwordBytes);
+  const bool in_step = first.pending && second.pending && is_local(first.from) &&
+                       second.from.at == first.from.at + kDwordBytes;
+  return in_step && starts_pair(low, setting_.features) &&
+                 starts_pair(first.from.at, setting_.features)
+             ? first.from.at
+             : Location{};
 }
 
 void DwordMoves::move(Location to, Source from, unsigned size, Sequence& out) const {
@@ -111,6 +114,33 @@ void DwordMoves::move(Location to, Source from, unsigned size, Sequence& out) co
 
 void DwordMoves::combine(Location to, Location a, Location b) {
   out_->push_back({is_scalar() ? Opcode::s_xor : Opcode::v_xor, kDwordBytes, to, {Source{a}, {b}}});
+}
+
+/// Taking pairs from the low end of each row of destinations gives as many as there can be.
+void DwordMoves::match_pairs() {
+  for (const DwordMove& each : moves_) {
+    if (each.to.dword() > 0 && at(each.to - kDwordBytes).pending) {
+      continue;
+    }
+    for (Location low = each.to; at(low).pending && at(low + kDwordBytes).pending;
+         low = low + kDwordBytes) {
+      const Location high = low + kDwordBytes;
+      if (!at(low).partner && move_pair(low, at(low).from, at(high).from, setting_)) {
+        for (const auto& [reg, partner] : {std::pair(low, high), std::pair(high, low)}) {
+          at(reg).partner = partner;
+          at(reg).readers -= at(partner).from.at == reg ? 1 : 0;
+        }
+      }
+    }
+  }
+}
+
+/// Makes two single moves of the pair that `reg` is in. Its partner does not read it.
+void DwordMoves::part(Location reg) {
+  tangle_ = Tangle::chain;
+  const Location partner = std::exchange(at(reg).partner, {});
+  at(partner).partner = {};
+  at(partner).readers += at(reg).from.at == partner ? 1 : 0;
 }
 
 /// Puts the moves that are on no cycle in `trees_`, each after all that read its destination.
@@ -132,27 +162,37 @@ void DwordMoves::order_trees() {
     if (!at(to).pending) {
       continue;
     }
-    const auto pair = pair_source(even_of(to));
-    if (pair && at(neighbour_of(to)).readers == 0) {
-      order(even_of(to), *pair, kPairBytes);
-    } else if (pair && may_wait) {
+    const Location partner = at(to).partner;
+    if (partner && at(partner).readers == 0) {
+      const auto [low, high] = std::minmax(to, partner);
+      trees_.push_back(move_pair(low, at(low).from, at(high).from, setting_).value());
+      settle(low);
+      settle(high);
+    } else if (partner && may_wait) {
       halves_of_pairs_.push_back(to);
-    } else {
-      order(to, at(to).from, kDwordBytes);
+    } else if (!partner || at(partner).from.at != to) {
+      if (partner) {
+        part(to);
+      }
+      move(to, at(to).from, kDwordBytes, trees_);
+      settle(to);
     }
   }
 }
 
-void DwordMoves::order(Location to, Source from, unsigned size) {
-  move(to, from, size, trees_);
-  for (unsigned byte = 0; byte < size; byte += kDwordBytes) {
-    at(to + byte).pending = false;
-    if (is_local(from)) {
-      Register& source = at(from.at + byte);
-      source.copy = to + byte;
-      if (--source.readers == 0 && source.pending) {
-        ready_.push_back(from.at + byte);
-      }
+/// Notes that the move to `reg` has been ordered.
+void DwordMoves::settle(Location reg) {
+  Register& done = at(reg);
+  done.pending = false;
+  if (!is_local(done.from)) {
+    return;
+  }
+  Register& source = at(done.from.at);
+  source.copy = reg;
+  if (done.from.at != done.partner && --source.readers == 0 && source.pending) {
+    ready_.push_back(done.from.at);
+    if (moves_.size() <= kShortChain) {
+      tangle_ = Tangle::chain;
     }
   }
 }
@@ -165,10 +205,11 @@ void DwordMoves::find_cycles() {
       continue;
     }
     // Two cycles that run side by side are one cycle of pairs.
-    const Location start = even_of(each.to);
-    auto next = pair_source(start);
-    while (next && next->at != start) {
-      next = pair_source(next->at);
+    const bool is_high = each.to.dword() > 0 && pair_source(each.to - kDwordBytes);
+    const Location start = is_high ? each.to - kDwordBytes : each.to;
+    Location next = pair_source(start);
+    while (next && next != start) {
+      next = pair_source(next);
     }
     if (next) {
       add_cycle(start, kPairBytes);
@@ -187,8 +228,8 @@ void DwordMoves::add_cycle(Location start, unsigned size) {
     const Location copy = at(reg).copy;
     const Location last_copy = at(reg + (size - kDwordBytes)).copy;
     copied_singles += copy || last_copy ? 1U : 0U;
-    if (copy &&
-        (size == kDwordBytes || (copy == even_of(copy) && last_copy == copy + kDwordBytes))) {
+    if (copy && (size == kDwordBytes ||
+                 (starts_pair(copy, setting_.features) && last_copy == copy + kDwordBytes))) {
       copied = true;
       cycle.start = reg;
     }
@@ -203,6 +244,7 @@ void DwordMoves::add_cycle(Location start, unsigned size) {
     return;
   }
   ++counts_.dword_cycles;
+  tangle_ = Tangle::cycle;
   (copied ? copied_cycles_ : bare_cycles_).push_back(cycle);
 }
 
@@ -328,60 +370,6 @@ bool DwordMoves::lower_cycles() {
     }
   }
   return rotate_bare_cycles(after);
-}
-
-/// The rules above are exact for single registers, but miss detours that let a 64-bit instruction
-/// do two things. Within two pairs, the search finds those.
-void DwordMoves::improve(size_t first) {
-  const size_t length = out_->size() - first;
-  if (!has_pairs() || length < 3) {
-    return;
-  }
-  std::array<Location, SmallCopy::kMaxRegisters> names;
-  const auto number_of = [&names](Location reg) {
-    for (uint8_t even = 0; even < uint8_t{SmallCopy::kMaxRegisters}; even += 2) {
-      if (!names[even]) {
-        names[even] = even_of(reg);
-        names[even + 1U] = even_of(reg) + kDwordBytes;
-      }
-      if (names[even] == even_of(reg)) {
-        return static_cast<uint8_t>(even + reg.dword() % 2);
-      }
-    }
-    return SmallCopy::kDead;
-  };
-  SmallCopy copy{.sources = {0, 1, 2, 3}, .registers = SmallCopy::kMaxRegisters};
-  for (const auto& [to, from] : moves_) {
-    if (!is_local(from) || !may_hold_anything(to) || !may_hold_anything(from.at) ||
-        number_of(to) == SmallCopy::kDead || number_of(from.at) == SmallCopy::kDead) {
-      return;
-    }
-    copy.sources[number_of(to)] = number_of(from.at);
-  }
-  if (!names.back()) {
-    return;
-  }
-  for (unsigned i = 0; i < names.size(); ++i) {
-    if (!may_touch(names[i], setting_.files)) {
-      return;
-    }
-    if (!at(names[i]).written && is_dead(names[i])) {
-      copy.sources[i] = SmallCopy::kDead;
-    }
-  }
-  copy.allowed = SmallCopy::pair_moves;
-  if (!is_scalar()) {
-    copy.allowed |= has_swap() ? SmallCopy::swap32 : SmallCopy::xors;
-  } else if (is_dead(kScc)) {
-    copy.allowed |= SmallCopy::xors | SmallCopy::pair_xors;
-  }
-  copy.to_beat = static_cast<uint8_t>(length);
-  found_.clear();
-  if (search_.improve(copy, names, found_)) {
-    ++counts_.exact_solves;
-    out_->resize(first);
-    out_->insert(out_->end(), found_.begin(), found_.end());
-  }
 }
 
 } // namespace regproof::alloc::lowering

@@ -13,8 +13,9 @@ void add_machine_instruction(const ir::MachineInstruction& machine, ir::Program&
       machine.size < ir::kDwordBytes ? ir::Bank::vector : ir::Bank::scalar;
   for (unsigned i = 0; i < ir::source_count(machine.opcode); ++i) {
     const ir::Source& from = machine.from[i];
-    program.add_operand(from.at ? ir::bare<ir::Operand>(from.at, machine.size)
-                                : ir::constant_operand(from.constant, machine.size, constant_bank));
+    program.add_operand(
+        from.at ? ir::bare<ir::Operand>(from.at, machine.source_size())
+                : ir::constant_operand(from.constant, machine.source_size(), constant_bank));
   }
 }
 

@@ -13,11 +13,12 @@ constexpr State kIdentity = 0x8040201008040201;
 constexpr State kEveryUnit = 0x0101010101010101;
 
 /// Steps that one round of deepening may try. Four units have 65,536 states, so their search is
-/// complete, and so is that of six up to four instructions.
+/// complete, and so is that of six parts of registers up to four instructions.
 int64_t budget_for(const SmallCopy& copy, unsigned length) {
   constexpr int64_t kComplete = 20'000'000;
   constexpr int64_t kBounded = 20'000;
-  return copy.units() <= 4 || (copy.units() <= 6 && length <= 4) ? kComplete : kBounded;
+  const bool few_parts = copy.units() <= 6 && copy.unit < kDwordBytes;
+  return copy.units() <= 4 || (few_parts && length <= 4) ? kComplete : kBounded;
 }
 
 /// The low bit of each unit that is not zero.
@@ -35,7 +36,8 @@ unsigned count_labels(unsigned labels) {
 }
 
 /// Calls `swap` for each exchange that sorts `order`.
-template <class Swap> void sort_by_swaps(std::array<uint8_t, 4> order, Swap swap) {
+template <class Swap>
+void sort_by_swaps(std::array<uint8_t, SmallCopy::kMaxRegisters> order, Swap swap) {
   for (unsigned reg = 0; reg < order.size(); ++reg) {
     while (order[reg] != reg) {
       swap(reg, unsigned{order[reg]});
@@ -46,8 +48,7 @@ template <class Swap> void sort_by_swaps(std::array<uint8_t, 4> order, Swap swap
 
 } // namespace
 
-bool SequenceSearch::improve(const SmallCopy& copy, std::span<const ir::Location> registers,
-                             Sequence& out) {
+const Sequence& SequenceSearch::shorter(const SmallCopy& copy) {
   auto answer = answers_.find(copy);
   if (answer == answers_.end()) {
     if (answers_.size() == kMaxAnswers) {
@@ -55,21 +56,23 @@ bool SequenceSearch::improve(const SmallCopy& copy, std::span<const ir::Location
     }
     answer = answers_.emplace(copy, solve(copy)).first;
   }
+  return answer->second;
+}
+
+bool SequenceSearch::improve(const SmallCopy& copy, std::span<const ir::Location> registers,
+                             Sequence& out) {
+  const Sequence& found = shorter(copy);
   const auto rename = [registers](ir::Location& at) {
     at = at ? registers[at.dword()] + at.byte_in_dword() : at;
   };
-  for (ir::MachineInstruction instruction : answer->second) {
+  for (ir::MachineInstruction instruction : found) {
     rename(instruction.to);
     for (ir::Source& source : instruction.from) {
       rename(source.at);
     }
-    if (instruction.to.space() == ir::Space::sgpr) {
-      instruction.opcode =
-          instruction.opcode == ir::Opcode::v_xor ? ir::Opcode::s_xor : ir::Opcode::s_mov;
-    }
     out.push_back(instruction);
   }
-  return !answer->second.empty();
+  return !found.empty();
 }
 
 Sequence SequenceSearch::solve(const SmallCopy& copy) {
@@ -99,7 +102,7 @@ Sequence SequenceSearch::solve(const SmallCopy& copy) {
 void SequenceSearch::list_aims() {
   aims_.clear();
   const bool rearrange = copy_.allows(SmallCopy::swap32) && !copy_.allows(SmallCopy::pair_moves);
-  std::array<uint8_t, SmallCopy::kMaxRegisters> order{0, 1, 2, 3};
+  std::array<uint8_t, SmallCopy::kMaxRegisters> order{0, 1, 2, 3, 4, 5, 6, 7};
   do {
     Aim aim{.order = order};
     bool moves_bystander = false;
@@ -129,7 +132,8 @@ bool SequenceSearch::deepen(unsigned longest) {
   path_.clear();
   for (unsigned length = with_xors_ ? 3 : 1; length <= longest; ++length) {
     budget_ = budget_for(copy_, length);
-    visit_bits_ = length < 3 ? 0 : std::min(3 * length - 1, kMaxVisitBits);
+    visit_bits_ =
+        length < 3 ? 0 : std::min(3 * length - 1, copy_.detours ? kMaxVisitBits : copy_.units());
     visits_.resize(std::max(visits_.size(), size_t{1} << visit_bits_));
     for (const Aim& aim : aims_) {
       aim_ = aim;
@@ -233,7 +237,8 @@ bool SequenceSearch::reach(State state, unsigned left) {
     if (least_for(others) >= left || copy_.is_bystander(reg)) {
       continue;
     }
-    const bool may_detour = least_for(others | units_mask(reg * per_register_, 1)) < left;
+    const bool may_detour =
+        copy_.detours && least_for(others | units_mask(reg * per_register_, 1)) < left;
     bool reached = false;
     if (copy_.permutes_bytes()) {
       reached = permute_bytes(reg, state, left, may_detour);
@@ -252,7 +257,9 @@ bool SequenceSearch::reach(State state, unsigned left) {
 }
 
 bool SequenceSearch::take(const CopyStep& step, State before, State after, unsigned left) {
-  if (after == before || least_for((after ^ aim_.labels) & aim_.care) + step.cost > left ||
+  const State wrong = (after ^ aim_.labels) & aim_.care;
+  if (after == before || least_for(wrong) + step.cost > left ||
+      (!copy_.detours && (nonzero_units(wrong) & nonzero_units(after ^ before)) != 0) ||
       !keeps_needed(after) || !reach(after, left - step.cost)) {
     return false;
   }

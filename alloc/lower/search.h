@@ -15,8 +15,10 @@ namespace regproof::alloc::lowering {
 /// renaming, so they are tried as rearranged goals rather than as steps.
 class SequenceSearch {
 public:
-  /// If it finds a sequence shorter than `copy.to_beat`, appends it to `out`, with register n of
-  /// the copy renamed to `registers[n]`. On SGPRs it uses the scalar instructions.
+  /// A sequence shorter than `copy.to_beat`, or an empty one. It lasts until the next call.
+  const Sequence& shorter(const SmallCopy& copy);
+  /// If there is such a sequence, appends it to `out`, with register n of the copy renamed to the
+  /// VGPR `registers[n]`.
   bool improve(const SmallCopy& copy, std::span<const ir::Location> registers, Sequence& out);
 
 private:

@@ -19,8 +19,8 @@ public:
   void list_all() {
     for (unsigned bytes = 2 * kDwordBytes; bytes >= copy_.unit; bytes /= 2) {
       const unsigned width = bytes / copy_.unit;
-      for (unsigned to = 0; to + width <= copy_.units(); to += width) {
-        if (may_write(to, width)) {
+      for (unsigned to = 0; to < copy_.units(); ++to) {
+        if (is_operand(to, bytes) && may_write(to, width)) {
           list_moves(bytes, to);
           list_xors(bytes, to);
           list_swaps(bytes, to);
@@ -35,6 +35,11 @@ public:
   }
 
 private:
+  [[nodiscard]] bool is_operand(unsigned first, unsigned bytes) const {
+    return bytes > kDwordBytes ? (copy_.pair_starts >> first & 1) != 0
+                               : first * copy_.unit % bytes == 0;
+  }
+
   [[nodiscard]] bool may_write(unsigned first, unsigned width) const {
     return !copy_.is_bystander(first / per_register_) &&
            !copy_.is_bystander((first + width - 1) / per_register_);
@@ -46,16 +51,29 @@ private:
   }
 
   void list_moves(unsigned bytes, unsigned to) {
-    const bool pair = bytes > kDwordBytes;
-    if (pair ? !copy_.allows(SmallCopy::pair_moves)
-             : !has_width(bytes) || copy_.allows(SmallCopy::permute)) {
+    if (bytes > kDwordBytes) {
+      list_pair_moves(to);
+      return;
+    }
+    if (!has_width(bytes) || copy_.allows(SmallCopy::permute)) {
       return;
     }
     const unsigned width = bytes / copy_.unit;
     for (unsigned from = 0; from < copy_.units(); from += width) {
       if (from != to) {
-        (pair ? steps_.wide : steps_.joins[to / per_register_])
-            .push_back(make_step(Kind::join, width, to, from, 0, width));
+        steps_.joins[to / per_register_].push_back(
+            make_step(Kind::join, width, to, from, 0, width));
+      }
+    }
+  }
+
+  /// One that leaves a half as it is would do no more than a single move.
+  void list_pair_moves(unsigned to) {
+    for (unsigned low = 0; low < copy_.units(); ++low) {
+      for (unsigned high = 0; high < copy_.units(); ++high) {
+        if ((copy_.pair_sources[low] >> high & 1) != 0 && low != to && high != to + 1) {
+          steps_.wide.push_back(make_step(Kind::join, 2, to, low, high, 1));
+        }
       }
     }
   }
@@ -67,8 +85,11 @@ private:
 
   void list_xors(unsigned bytes, unsigned to) {
     const unsigned width = bytes / copy_.unit;
-    for (unsigned a = 0; a < copy_.units() && has_xor(bytes); a += width) {
-      for (unsigned b = a + width; b < copy_.units(); b += width) {
+    for (unsigned a = 0; a < copy_.units() && has_xor(bytes); ++a) {
+      for (unsigned b = a + width; b < copy_.units() && is_operand(a, bytes); ++b) {
+        if (!is_operand(b, bytes)) {
+          continue;
+        }
         (bytes > kDwordBytes ? steps_.wide_combines : steps_.combines[to / per_register_])
             .push_back(make_step(Kind::combine, width, to, a, b, width));
       }
@@ -82,10 +103,10 @@ private:
       return;
     }
     const unsigned width = bytes / copy_.unit;
-    for (unsigned other = to + width; other < copy_.units(); other += width) {
+    for (unsigned other = to + width; other < copy_.units(); ++other) {
       const bool permute_does_it =
           copy_.allows(SmallCopy::permute) && other / per_register_ == to / per_register_;
-      if (may_write(other, width) && !permute_does_it) {
+      if (is_operand(other, bytes) && may_write(other, width) && !permute_does_it) {
         steps_.wide.push_back(make_step(Kind::swap, width, to, other, 0, width));
         steps_.wide.back().cost = direct ? 1 : 3;
       }
@@ -176,7 +197,7 @@ void write_step(const SmallCopy& copy, const CopyStep& step, State before, State
   } else if (step.kind == Kind::swap) {
     out.push_back({ir::Opcode::v_swap, size, to, {a}});
   } else if (size > kDwordBytes) {
-    out.push_back({ir::Opcode::v_mov, size, to, {a}});
+    out.push_back({ir::Opcode::v_pk_mov, size, to, {a, {place(step.b)}}});
   } else {
     const Location reg = register_of(to);
     Picks picks;

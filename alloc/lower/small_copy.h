@@ -10,7 +10,7 @@ namespace regproof::alloc::lowering {
 /// A copy among the first few VGPRs, cut into at most eight units of one size.
 struct SmallCopy {
   static constexpr unsigned kMaxUnits = 8;
-  static constexpr unsigned kMaxRegisters = 4;
+  static constexpr unsigned kMaxRegisters = kMaxUnits;
   static constexpr uint8_t kDead = UINT8_MAX;
 
   /// The instructions allowed, beyond moves of whole registers and `v_alignbyte`.
@@ -29,6 +29,11 @@ struct SmallCopy {
   uint8_t unit = ir::kDwordBytes;
   uint8_t registers = 0;
   uint8_t allowed = 0;
+  /// For `pair_moves`, which need units of a dword. Bit n: units n and n + 1 are a pair.
+  uint8_t pair_starts = 0;
+  /// Bit b of element a: one instruction can fill a pair with units a and b.
+  std::array<uint8_t, kMaxUnits> pair_sources{};
+  bool detours = true; ///< Whether a unit may take another value than its last.
   uint8_t to_beat = 0; ///< The length of a sequence that the caller has already.
 
   [[nodiscard]] bool allows(Allowed what) const { return (allowed & what) != 0; }
@@ -102,7 +107,8 @@ struct CopySteps {
   void list(const SmallCopy& copy);
 };
 
-/// Appends the instructions for a step that led from `before` to `after`.
+/// Appends the instructions for a step that led from `before` to `after`. Any move of a pair is
+/// written as `v_pk_mov`.
 void write_step(const SmallCopy& copy, const CopyStep& step, State before, State after,
                 Sequence& out);
 

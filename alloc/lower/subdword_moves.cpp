@@ -1,5 +1,7 @@
 #include "alloc/lower/subdword_moves.h"
 
+#include "alloc/lower/pair_moves.h"
+
 #include <algorithm>
 #include <bit>
 #include <tuple>
@@ -208,13 +210,15 @@ bool SubdwordMoves::lower_group(std::span<const Member> members) {
   const bool gathered = gather_.run(goals_, repertoire_, *out_);
   const size_t length = gathered ? out_->size() - first : kLastResortLength + 1;
   counts_.subdword_cycles += gather_.met_cycle() ? 1U : 0U;
-  if (members.size() > SmallCopy::kMaxRegisters || length <= least_length(goals_) ||
-      !improve(members.size(), length)) {
-    return gathered;
+  if (members.size() <= SmallCopy::kMaxUnits / 2 && length > least_length(goals_) &&
+      improve(members.size(), length)) {
+    ++counts_.exact_solves;
+    out_->resize(first);
+    out_->insert(out_->end(), found_.begin(), found_.end());
+  } else if (!gathered) {
+    return false;
   }
-  ++counts_.exact_solves;
-  out_->resize(first);
-  out_->insert(out_->end(), found_.begin(), found_.end());
+  fuse_moves(*out_, first, {.features = repertoire_.features});
   return true;
 }
 

@@ -129,7 +129,10 @@ Exit prove_sweep(const ProveOptions& options, Results& results) {
   }
   const fuzz::ProofBatch batch = sweep_batch(sweep, options.selection);
   results.print(fmt::format("set: {}; {} {}, and as scratch their dead bytes{}\n", sweep.set.name(),
-                            sweep.registers, sweep.file == ir::Space::vgpr ? "VGPRs" : "SGPRs",
+                            sweep.registers,
+                            sweep.file == ir::Space::sgpr
+                                ? "SGPRs"
+                                : (sweep.stride == 1 ? "VGPRs" : "VGPRs that are no neighbours"),
                             sweep.file == ir::Space::vgpr ? "" : " and scc"));
   return report_proofs(judge_with_progress(batch, options.settings()), "", ProofDetail::exceptions,
                        results);
@@ -243,7 +246,7 @@ void add_prove_command(Commands& commands) {
 
   CLI::Option* sweep =
       app.add_option("--sweep", options.sweep,
-                     "Judge a whole class: [TARGET-]dwords|halves|bytes-REGISTERS, such as "
+                     "Judge a whole class: [TARGET-]tuple|dwords|halves|bytes-REGISTERS, such as "
                      "gfx11-halves-2 or salu-dwords-4")
           ->type_name("NAME")
           ->excludes(subject);

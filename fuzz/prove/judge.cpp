@@ -87,10 +87,10 @@ ProofResult CopyJudge::judge(ProofTask task) {
   const auto outside = first_outside(problem.set, *sequence);
   if (outside != sequence->end() && !task.foreign &&
       result.judgement.verdict != verifier::ProofVerdict::wrong) {
-    result.judgement = {
-        .verdict = verifier::ProofVerdict::wrong,
-        .reason = fmt::format("'{}' is outside the instruction set",
-                              verifier::print_assembly(problem.set.target.generation, *outside))};
+    result.judgement = {.verdict = verifier::ProofVerdict::wrong,
+                        .reason =
+                            fmt::format("'{}' is outside the instruction set",
+                                        verifier::print_assembly(problem.set.target, *outside))};
   }
   return result;
 }

@@ -37,7 +37,7 @@ std::vector<std::string> assembly_lines(const ProofResult& result,
                                         const verifier::Sequence& sequence) {
   std::vector<std::string> lines;
   for (const ir::MachineInstruction& instruction : sequence) {
-    lines.push_back(verifier::print_assembly(result.set.target.generation, instruction));
+    lines.push_back(verifier::print_assembly(result.set.target, instruction));
   }
   return lines;
 }

@@ -19,16 +19,16 @@ bool exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
 }
 
-verifier::Sequence load_sequence(const std::string& word, ir::Generation generation) {
+verifier::Sequence load_sequence(const std::string& word, const ir::Target& target) {
   if (exists(word) || word.find_first_of(" \t") == std::string::npos) {
-    return reading(word, [&] { return verifier::parse_assembly(generation, read_text(word)); });
+    return reading(word, [&] { return verifier::parse_assembly(target, read_text(word)); });
   }
   // Text with line ends is as in a file, where a semicolon starts a comment.
   std::string text = word;
   if (text.find('\n') == std::string::npos) {
     std::ranges::replace(text, ';', '\n');
   }
-  return reading("--sequence", [&] { return verifier::parse_assembly(generation, text); });
+  return reading("--sequence", [&] { return verifier::parse_assembly(target, text); });
 }
 
 } // namespace
@@ -70,7 +70,7 @@ ProofTask typed_task(const CopyRequest& request, const Machine& machine) {
                                 *request.unit, task.problem.natural_unit()));
   }
   if (request.sequence) {
-    task.sequence = load_sequence(*request.sequence, header.target.generation);
+    task.sequence = load_sequence(*request.sequence, header.target);
     task.foreign = true;
   }
   return task;

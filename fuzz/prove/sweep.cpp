@@ -22,27 +22,32 @@ constexpr uint64_t kListedForSampling = 3'000'000;
 /// For each unit, the unit whose old value it ends with; the number of units stands for "dead".
 using Assignment = std::array<uint8_t, kMaxSweepUnits>;
 
+/// A 64-bit move tells the registers of a pair from others, and their order too, unless every pair
+/// is turned round.
+bool keeps_pairs(const Sweep& sweep, const std::vector<unsigned>& names) {
+  const bool scalar = sweep.file == ir::Space::sgpr;
+  if (sweep.stride != 1 || sweep.registers < (scalar ? 4 : 3)) {
+    return true;
+  }
+  if (!scalar && sweep.set.target.info().vgpr_tuple_alignment == 1) {
+    return std::ranges::is_sorted(names, std::greater{});
+  }
+  for (unsigned low = 0; low + 1 < sweep.registers; low += 2) {
+    if ((names[low] ^ 1U) != names[low + 1] || names[low] % 2 != names[0] % 2) {
+      return false;
+    }
+  }
+  return true;
+}
+
 class Classes {
 public:
   explicit Classes(const Sweep& sweep)
       : per_register_(kDwordBytes / sweep.set.unit), units_(sweep.registers * per_register_) {
-    // A 64-bit move tells the registers of a pair from others, and their order too, unless every
-    // pair is turned round.
-    const bool scalar = sweep.file == ir::Space::sgpr;
-    const ir::MachineInstruction pair_move{scalar ? ir::Opcode::s_mov : ir::Opcode::v_mov,
-                                           verifier::kPairBytes,
-                                           {sweep.file, 0},
-                                           {ir::Source{{sweep.file, verifier::kPairBytes}}}};
-    const unsigned paired =
-        sweep.registers >= 4 && sweep.set.contains(pair_move) ? sweep.registers / 2 * 2 : 0;
     std::vector<unsigned> names(sweep.registers);
     std::iota(names.begin(), names.end(), 0U);
     while (std::ranges::next_permutation(names).found) {
-      bool keeps_pairs = true;
-      for (unsigned low = 0; low < paired; low += 2) {
-        keeps_pairs &= (names[low] ^ 1U) == names[low + 1] && names[low] % 2 == names[0] % 2;
-      }
-      if (keeps_pairs) {
+      if (keeps_pairs(sweep, names)) {
         add_renaming(names);
       }
     }
@@ -137,13 +142,13 @@ ProofTask task_for(const Sweep& sweep, const Assignment& sources) {
   const unsigned size = sweep.set.unit;
   const unsigned units = sweep.registers * kDwordBytes / size;
   for (unsigned unit = 0; unit < units; ++unit) {
-    const ir::Location to{sweep.file, unit * size};
+    const ir::Location to = sweep.place(unit * size);
     if (sources.at(unit) != units) {
       copy.dead.remove(to, size);
     }
     if (sources.at(unit) != units && sources.at(unit) != unit) {
       copy.entries.push_back(
-          {to, {{sweep.file, sources.at(unit) * size}}, static_cast<uint8_t>(size)});
+          {to, {sweep.place(sources.at(unit) * size)}, static_cast<uint8_t>(size)});
     }
   }
   merge_entries(copy);
@@ -154,16 +159,19 @@ ProofTask task_for(const Sweep& sweep, const Assignment& sources) {
 
 Sweep find_sweep(std::string_view name, ir::Target target) {
   const auto refuse = [&](std::string_view cause) {
-    return UserError(fmt::format("--sweep '{}': {}. A sweep is named [TARGET-]dwords|halves|bytes-"
-                                 "REGISTERS, such as gfx10-halves-3 or salu-dwords-4",
-                                 name, cause));
+    return UserError(
+        fmt::format("--sweep '{}': {}. A sweep is named [TARGET-]tuple|dwords|halves|bytes-"
+                    "REGISTERS, such as gfx10-halves-3 or salu-dwords-4",
+                    name, cause));
   };
   std::string text(name);
   std::ranges::transform(text, text.begin(), ir::lower_case);
   std::erase_if(text,
                 [](char c) { return std::string_view("-:/, ").find(c) != std::string::npos; });
-  for (const auto& [word, unit] :
-       {std::pair<std::string_view, unsigned>{"dwords", 4}, {"halves", 2}, {"bytes", 1}}) {
+  for (const auto& [word, unit] : {std::pair<std::string_view, unsigned>{"dwords", 4},
+                                   {"tuple", 4},
+                                   {"halves", 2},
+                                   {"bytes", 1}}) {
     const size_t at = text.find(word);
     if (at == std::string::npos) {
       continue;
@@ -174,7 +182,7 @@ Sweep find_sweep(std::string_view name, ir::Target target) {
     const unsigned most = kMaxSweepUnits * unit / kDwordBytes;
     sweep.registers = count.size() == 1 ? static_cast<unsigned>(count[0] - '0') : 0;
     if (sweep.registers == 0 || sweep.registers > most) {
-      throw refuse(fmt::format("{} are swept on 1 to {} registers", word, most));
+      throw refuse(fmt::format("a sweep of {} has 1 to {} registers", word, most));
     }
     if (chip == "salu") {
       sweep.file = ir::Space::sgpr;
@@ -186,6 +194,7 @@ Sweep find_sweep(std::string_view name, ir::Target target) {
     if (sweep.file == ir::Space::sgpr && unit != kDwordBytes) {
       throw refuse("SGPRs are copied as dwords");
     }
+    sweep.stride = sweep.file == ir::Space::vgpr && word != "tuple" && sweep.registers > 2 ? 2 : 1;
     return sweep;
   }
   throw refuse("the unit is missing");
@@ -194,10 +203,13 @@ Sweep find_sweep(std::string_view name, ir::Target target) {
 ProofTask blank_task(const Sweep& sweep) {
   ProofTask task{.problem = {.set = sweep.set}, .exact = true};
   ir::ParallelCopy& copy = task.problem.copy;
-  (sweep.file == ir::Space::vgpr ? copy.files.vgprs : copy.files.sgprs) = sweep.registers;
-  copy.dead.add({sweep.file, 0}, sweep.registers * kDwordBytes);
+  (sweep.file == ir::Space::vgpr ? copy.files.vgprs : copy.files.sgprs) =
+      sweep.registers * sweep.stride;
   copy.dead.add(ir::kScc, kDwordBytes);
-  task.problem.allow({sweep.file, 0}, sweep.registers * kDwordBytes);
+  for (unsigned byte = 0; byte < sweep.registers * kDwordBytes; byte += kDwordBytes) {
+    copy.dead.add(sweep.place(byte), kDwordBytes);
+    task.problem.allow(sweep.place(byte), kDwordBytes);
+  }
   return task;
 }
 

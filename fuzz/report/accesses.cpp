@@ -91,6 +91,9 @@ Accesses accesses_of(const ir::Program& program, const ir::Instruction& instruct
     alloc::for_each_piece(program, instruction, add_piece);
   } else if (is_plain_move(instruction.opcode)) {
     add_piece({.size = results[0].size()});
+  } else if (instruction.opcode == ir::Opcode::v_pk_mov) {
+    add_piece({.size = ir::kDwordBytes});
+    add_piece({.result_byte = ir::kDwordBytes, .operand = 1, .size = ir::kDwordBytes});
   } else {
     for (const ir::Operand& operand : operands) {
       if (const std::optional<Span> span = span_of(program, operand)) {

@@ -40,6 +40,14 @@ bb0:
   pair.rejects({"v0 = v_or v0, v1", "v0.h1 = v_mov v1.h1"}, "copy/encoding/v_mov");
 }
 
+TEST(Lowered, APackedMoveTakesEachHalfFromAnywhere) {
+  const Pair pair({.target = "gfx90a", .stage = "lowered"},
+                  "bb0:\n #0 %0:v1, %1:v1 = def\n #1 %2:v2 = create %1, %0\n #2 use %2\n #3 exit",
+                  "bb0:\n #0 v0, v3 = def\n v[0:1] = v_pk_mov v3, v0\n #2 use v[0:1]\n #3 exit");
+  pair.rejects({"v_pk_mov v3, v0", "v_pk_mov v0, v3"}, "flow/wrong-value", {"byte 0 of operand 0"});
+  pair.rejects({"v_pk_mov v3, v0", "v_pk_mov v3, v3"}, "", {"byte 4 of operand 0"});
+}
+
 TEST(Lowered, ALinearCopyCoversBothHalvesOfTheWave) {
   const Pair pair({.stage = "lowered"}, "bb0:\n #0 %0:lv1, %1:v1 = def\n #1 use %0, %1\n #2 exit",
                   R"(
@@ -176,6 +184,29 @@ TEST(CopyRule, PermutesAndSccAsADestination) {
   EXPECT_EQ(copy_verdict("gfx11", copy, "v0 = v_perm v1, v0, 0x03020d07"), "copy/wrong-result/scc");
 }
 
+TEST(CopyRule, APairIsReadBeforeItIsWritten) {
+  const ir::ParallelCopy up{{{ir::vgpr(1), {ir::vgpr(0)}, 16}}, {}, {8, 4}};
+  const std::string low = "v[1:2] = v_mov v[0:1]\n";
+  const std::string high = "v[3:4] = v_mov v[2:3]\n";
+  EXPECT_EQ(copy_verdict("gfx8", up, high + low), "");
+  EXPECT_EQ(copy_verdict("gfx8", up, low + high), "copy/wrong-result/vector");
+
+  const ir::ParallelCopy turn{
+      {{ir::vgpr(0), {ir::vgpr(4)}}, {ir::vgpr(1), {ir::vgpr(0)}}}, {}, {5, 4}};
+  EXPECT_EQ(copy_verdict("gfx90a", turn, "v[0:1] = v_pk_mov v4, v0"), "");
+  EXPECT_EQ(copy_verdict("gfx90a", turn, "v[0:1] = v_pk_mov v0, v4"), "copy/wrong-result/vector");
+  EXPECT_EQ(copy_verdict("gfx90a", turn, "v[0:1] = v_pk_mov v4, v5"),
+            "copy/out-of-bounds/v_pk_mov");
+}
+
+TEST(CopyRule, OnlyVMovB64TakesALiteralBeforeGfx10) {
+  const ir::ParallelCopy copy{{{ir::vgpr(0), {{}, 0x80000000}, 8}}, {}, {4, 4}};
+  EXPECT_EQ(copy_verdict("gfx942", copy, "v[0:1] = v_mov 0x80000000:s2"), "");
+  EXPECT_EQ(copy_verdict("gfx90a", copy, "v[0:1] = v_mov 0x80000000:s2"), "copy/encoding/v_mov");
+  EXPECT_EQ(copy_verdict("gfx942", copy, "v[0:1] = v_mov 0xffffffff80000000:s2"),
+            "copy/encoding/v_mov");
+}
+
 TEST(CopyRule, EncodingsByTarget) {
   const std::vector<std::string> targets{"gfx7", "gfx8", "gfx9", "gfx90a", "gfx10", "gfx11"};
   const std::vector<std::pair<std::string, std::string>> table{
@@ -185,7 +216,25 @@ TEST(CopyRule, EncodingsByTarget) {
       {"s0 = s_xor 0x1234, 0x4321", "------"},
       {"s0 = s_mov v0", "------"},
       {"scc = s_mov s0", "------"},
-      {"v[0:1] = v_mov v[2:3]", "---+++"},
+      {"s[0:1] = s_mov 0xffffffff80000000:s2", "------"},
+      {"v[0:1] = v_mov v[2:3]", "++++++"},
+      {"v[1:2] = v_mov v[2:3]", "+++-++"},
+      {"v[0:1] = v_mov v[3:4]", "+++-++"},
+      {"v[0:1] = v_mov s[2:3]", "++++++"},
+      {"v[0:1] = v_mov s[3:4]", "------"},
+      {"v[0:1] = v_mov 0x3fc45f306dc9c882:s2", "-+++++"},
+      {"v[0:1] = v_mov 0x80000000:s2", "----++"},
+      {"v[0:1] = v_mov 0xffffffff80000000:s2", "----++"},
+      {"v[0:1] = v_mov 0xffffffff7fffffff:s2", "------"},
+      {"v[0:1] = v_pk_mov v5, s3", "---+--"},
+      {"v[0:1] = v_pk_mov s3, s2", "---+--"},
+      {"v[0:1] = v_pk_mov 0x3f800000, 7", "---+--"},
+      {"v[1:2] = v_pk_mov v5, v4", "------"},
+      {"v[0:1] = v_pk_mov s3, s4", "------"},
+      {"v[0:1] = v_pk_mov m0, v4", "------"},
+      {"v[0:1] = v_pk_mov v4, scc", "------"},
+      {"v[0:1] = v_pk_mov v4, 0x1234", "------"},
+      {"s[0:1] = v_pk_mov s2, s3", "------"},
       {"v0 = v_swap v1", "--++++"},
       {"v0 = v_swap s1", "------"},
       {"v0.h0 = v_swap v1.h1", "-----+"},

@@ -40,7 +40,7 @@ std::vector<Source> sources(unsigned size) {
   }
   for (const uint64_t bits : std::initializer_list<uint64_t>{
            8, UINT64_MAX, 0x3f, 0x80, 0x3f80, 0x3c00, 0x1234, 0x12345678, 0x3f800000, 0x3e22f983,
-           0xffffffff, 0x3ff0000000000000, 0x123456789}) {
+           0xffffffff, 0x3ff0000000000000, 0x123456789, 0x3fc45f306dc9c882, 0xffffffff80000000}) {
     all.push_back({.constant = verifier::low_bytes(bits, size)});
   }
   return all;
@@ -88,7 +88,7 @@ std::string spell(const ir::Target& target, const MachineInstruction& one) {
     return fmt::format("{}_b32 {}, {}, {}", name_of(one.opcode), to, spell(from),
                        spell(one.from[1]));
   }
-  return verifier::print_assembly(target.generation, one);
+  return verifier::print_assembly(target, one);
 }
 
 /// Every opcode at every size, with every destination and every tuple of sources.
@@ -97,7 +97,7 @@ template <class Visit> void for_each_form(Visit visit) {
        ++opcode) {
     for (const uint8_t size : std::initializer_list<uint8_t>{1, 2, 4, 8}) {
       MachineInstruction one{static_cast<Opcode>(opcode), size};
-      const std::vector<Source> choices = sources(size);
+      const std::vector<Source> choices = sources(one.source_size());
       size_t tuples = 1;
       for (unsigned i = 0; i < source_count(one.opcode); ++i) {
         tuples *= choices.size();

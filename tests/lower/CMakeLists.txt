@@ -1,1 +1,1 @@
-regproof_tests(lower regproof_lower)
+regproof_tests(lower regproof_lower regproof_check)

@@ -3,6 +3,7 @@
 #include "alloc/lower/repertoire.h"
 
 #include "alloc/ir/text.h"
+#include "verifier/check/encoding.h"
 
 #include <cstring>
 #include <fmt/core.h>
@@ -39,8 +40,8 @@ struct Machine {
 
   void run(const MachineInstruction& instruction, unsigned lane) {
     const auto [opcode, size, to, from] = instruction;
-    const uint64_t a = read(from[0], size, lane);
-    const uint64_t b = read(from[1], size, lane);
+    const uint64_t a = read(from[0], instruction.source_size(), lane);
+    const uint64_t b = read(from[1], instruction.source_size(), lane);
     const uint64_t both = a << 32 | b;
     uint64_t value = a;
     if (opcode == Opcode::s_xor || opcode == Opcode::v_xor) {
@@ -53,6 +54,10 @@ struct Machine {
       value = opcode == Opcode::v_and ? a & b : a | b;
     } else if (opcode == Opcode::v_alignbyte) {
       value = both >> (8 * from[2].constant);
+    } else if (opcode == Opcode::s_cselect) {
+      value = *at(ir::kScc, 0) != 0 ? a : b;
+    } else if (opcode == Opcode::v_pk_mov) {
+      value = b << 32 | a;
     } else if (opcode == Opcode::v_swap) {
       write(from[0].at, read({to}, size, lane), size, lane);
     } else if (opcode == Opcode::v_perm) {
@@ -81,6 +86,8 @@ bool has_opcode(const MachineInstruction& instruction, const alloc::CopyFeatures
   switch (instruction.opcode) {
   case Opcode::v_mov:
     return narrow || size == 4 || (size == 8 && features.mov64);
+  case Opcode::v_pk_mov:
+    return size == 8 && features.packed_mov;
   case Opcode::v_xor:
     return narrow || size == 4;
   case Opcode::v_swap:
@@ -92,6 +99,7 @@ bool has_opcode(const MachineInstruction& instruction, const alloc::CopyFeatures
   case Opcode::s_mov:
   case Opcode::s_xor:
   case Opcode::s_not:
+  case Opcode::s_cselect:
     return size >= 4 && instruction.to != ir::kScc;
   default:
     return size == 4;
@@ -100,26 +108,28 @@ bool has_opcode(const MachineInstruction& instruction, const alloc::CopyFeatures
 
 bool is_encodable(const MachineInstruction& instruction, const alloc::CopyFeatures& features,
                   ir::RegisterCounts files) {
-  const unsigned size = instruction.size;
-  const auto exists = [&](Location at) {
+  const auto exists = [&](Location at, unsigned size) {
     const unsigned last = (at + (size - 1)).dword();
-    return at.byte() % size == 0 &&
+    const bool any_pair = size == 8 && at.space() == Space::vgpr && features.odd_pairs;
+    return at.byte() % (any_pair ? 4 : size) == 0 &&
            (at.space() == Space::vgpr ? last < files.vgprs : last < files.sgprs || at >= ir::kVcc);
   };
   const bool vector = instruction.to.space() == Space::vgpr;
+  const unsigned size = instruction.source_size();
   const bool sdwa = size < 4 && features.sdwa;
   Location scalar;
   for (unsigned i = 0; i < ir::source_count(instruction.opcode); ++i) {
     const auto [at, constant] = instruction.from[i];
     const bool literal = !at && needs_literal(constant, size);
-    if ((at && !exists(at)) || (sdwa && at.space() != Space::vgpr && !features.sdwa_scalar) ||
-        (literal && (sdwa || (size == 8 && (vector || constant > UINT32_MAX)))) ||
-        (vector && scalar && at.space() == Space::sgpr && at != scalar)) {
+    if ((at && !exists(at, size)) || (sdwa && at.space() != Space::vgpr && !features.sdwa_scalar) ||
+        (literal && sdwa) ||
+        (vector && scalar && at.space() == Space::sgpr &&
+         at.byte() / instruction.size != scalar.byte() / instruction.size)) {
       return false;
     }
     scalar = at.space() == Space::sgpr ? at : scalar;
   }
-  return exists(instruction.to) && has_opcode(instruction, features);
+  return exists(instruction.to, instruction.size) && has_opcode(instruction, features);
 }
 
 Machine starting_machine(const ir::ParallelCopy& copy, uint32_t seed) {
@@ -153,7 +163,8 @@ std::string execute(const ir::Target& target, const ir::ParallelCopy& copy,
   Machine start = starting_machine(copy, seed);
   Machine machine = start;
   for (const MachineInstruction& instruction : sequence) {
-    if (!is_encodable(instruction, alloc::CopyFeatures::of(target.generation), copy.files)) {
+    if (!is_encodable(instruction, alloc::CopyFeatures::of(target), copy.files) ||
+        !verifier::checking::encoding_fault(target, instruction).empty()) {
       return fmt::format("{} has no encoding", ir::name_of(instruction.opcode));
     }
     for (unsigned lane = 0; lane < kLanes; ++lane) {
@@ -202,7 +213,7 @@ std::string describe(const ir::ParallelCopy& copy, std::span<const MachineInstru
   for (const auto& [opcode, size, to, from] : sequence) {
     text += fmt::format("\n  {} = {}", ir::print_location(to, size), ir::name_of(opcode));
     for (unsigned i = 0; i < ir::source_count(opcode); ++i) {
-      text += " " + describe_source(from[i], size);
+      text += " " + describe_source(from[i], ir::source_size(opcode, size));
     }
   }
   return text;

@@ -186,8 +186,11 @@ std::string shift_register(unsigned body) {
 TEST_F(Programs, KeepEveryMoveOfAShiftRegisterHoweverLongTheLoop) {
   for (const unsigned body : {1U, 1000U}) {
     lower("target gfx9\nuses vgprs=104 sgprs=1", shift_register(body));
-    EXPECT_EQ(std::ranges::count(lowered.instructions, ir::Opcode::v_mov, &ir::Instruction::opcode),
-              100);
+    unsigned moved = 0;
+    for (const ir::Instruction& instruction : lowered.instructions) {
+      moved += instruction.opcode == ir::Opcode::v_mov ? lowered.results(instruction)[0].size() : 0;
+    }
+    EXPECT_EQ(moved, 100 * ir::kDwordBytes);
   }
 }
 

@@ -138,6 +138,50 @@ TEST_P(RandomCopies, AreLoweredCorrectly) {
   }
 }
 
+/// Few distinct sources, in runs, so that pairs overlap, repeat and lie on cycles.
+ir::ParallelCopy copy_of_runs(std::mt19937& random, Space file) {
+  const auto below = [&](unsigned bound) { return static_cast<unsigned>(random() % bound); };
+  constexpr std::array<uint64_t, 6> kConstants{0,          0,          UINT32_MAX,
+                                               0x3ff00000, 0x3f800000, 0x87654321};
+  const unsigned count = 3 + below(12);
+  ir::ParallelCopy copy{{}, {}, {count + 2, count + 2}};
+  copy.dead.add(below(2) == 0 ? ir::kScc : ir::kM0, 4);
+  ir::Source from;
+  for (unsigned number = 0; number < count; ++number) {
+    const Location to(file, 4 * number);
+    if (const unsigned roll = below(10); roll < 4 && from.at && from.at.dword() <= count) {
+      from.at = from.at + 4;
+    } else if (roll == 4) {
+      from = {{}, kConstants[below(kConstants.size())]};
+    } else if (roll > 5) {
+      from = {{roll == 6 ? Space::sgpr : file, 4 * below(count)}};
+    }
+    if (below(8) == 0) {
+      copy.dead.add(to, 4);
+    } else {
+      copy.entries.push_back({to, from});
+    }
+  }
+  return copy;
+}
+
+TEST_P(RandomCopies, OfRunsAreLoweredCorrectlyAndGainByPairs) {
+  std::mt19937 random(3);
+  const ir::Target target{info.generation};
+  Repertoire singles = Repertoire::of(target);
+  singles.features.mov64 = false;
+  size_t with_pairs = 0;
+  size_t without = 0;
+  for (unsigned i = 0; i < 2000; ++i) {
+    const ir::ParallelCopy copy = copy_of_runs(random, i % 3 == 0 ? Space::sgpr : Space::vgpr);
+    ASSERT_TRUE(lowers(target, copy));
+    with_pairs += sequence.size();
+    ASSERT_TRUE(lowering.lower(copy, singles, sequence));
+    without += sequence.size();
+  }
+  EXPECT_LT(with_pairs, without * 9 / 10);
+}
+
 TEST_P(RandomCopies, DoNotDependOnEarlierCopies) {
   CopyMaker maker(11);
   const ir::Target target{info.generation};

@@ -28,14 +28,13 @@ protected:
   }
 
   void add(ir::Generation generation, const ir::MachineInstruction& instruction) {
-    lines_[generation].insert(verifier::print_assembly(generation, instruction));
+    lines_[generation].insert(verifier::print_assembly({generation}, instruction));
   }
 
   void add_lowered(const ir::Target& target, std::span<const ir::MachineInstruction> sequence) {
     for (const ir::MachineInstruction& instruction : sequence) {
       EXPECT_TRUE(verifier::InstructionSet{target}.contains(instruction))
-          << verifier::print_assembly(target.generation, instruction) << " on "
-          << target.info().name;
+          << verifier::print_assembly(target, instruction) << " on " << target.info().name;
       add(target.generation, instruction);
     }
   }
@@ -67,7 +66,7 @@ private:
   std::map<ir::Generation, std::set<std::string>> lines_;
 };
 
-/// Moves a copy among the first eight VGPRs up by `by` registers.
+/// Moves a copy among the first few VGPRs up by `by` registers.
 ir::ParallelCopy raised(const ir::ParallelCopy& copy, unsigned by) {
   ir::ParallelCopy moved{copy.entries, {}, {copy.files.vgprs + by, 0}};
   for (ir::CopyEntry& entry : moved.entries) {
@@ -89,7 +88,7 @@ TEST_F(Assembler, TakesTheLoweringOfTheSweeps) {
       lower(sweep.set.target, copy, sweep.set.unit);
       if (sweep.file == ir::Space::vgpr) {
         lower(sweep.set.target, raised(copy, 127), sweep.set.unit);
-        lower(sweep.set.target, raised(copy, 250), sweep.set.unit);
+        lower(sweep.set.target, raised(copy, ir::kMaxVgprs - copy.files.vgprs), sweep.set.unit);
       }
     }
   };
@@ -133,11 +132,20 @@ TEST_F(Assembler, TakesTheLoweringOfRealShaders) {
   expect_all_assemble(1000);
 }
 
+/// One for each way to encode copies.
+std::vector<ir::Target> encoding_targets() {
+  std::vector<ir::Target> targets{ir::find_target("gfx942").value()};
+  for (const ir::ProcessorInfo& info : ir::all_generations()) {
+    targets.push_back({info.generation});
+  }
+  return targets;
+}
+
 /// Mostly of the right shape, so that the finer rules of encoding decide.
 ir::MachineInstruction random_instruction(std::mt19937& random) {
   const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
   ir::MachineInstruction one{
-      static_cast<ir::Opcode>(static_cast<unsigned>(ir::Opcode::s_mov) + random() % 14)};
+      static_cast<ir::Opcode>(static_cast<unsigned>(ir::Opcode::s_mov) + random() % 15)};
   const bool scalar = verifier::is_scalar(one.opcode);
   one.size = pick(scalar ? std::vector<uint8_t>{4, 8} : std::vector<uint8_t>{1, 2, 4, 4, 8});
   const auto place = [&](bool vector) {
@@ -148,30 +156,31 @@ ir::MachineInstruction random_instruction(std::mt19937& random) {
   };
   one.to = one.opcode == ir::Opcode::s_cmp_lg ? ir::kScc : place(!scalar);
   for (unsigned index = 0; index < source_count(one.opcode); ++index) {
-    const uint64_t constant = pick(std::array<uint64_t, 8>{
-        0, 64, 65, UINT64_MAX, 0x3f80, 0x3f800000, 0x3e22f983, 0x3ff0000000000000});
-    one.from.at(index) = random() % 3 == 0
-                             ? ir::Source{.constant = verifier::low_bytes(constant, one.size)}
-                             : ir::Source{place(!scalar && random() % 3 != 0)};
+    const uint64_t constant =
+        pick(std::array<uint64_t, 9>{0, 64, 65, UINT64_MAX, 0x3f80, 0x3f800000, 0x3e22f983,
+                                     0x3ff0000000000000, 0xffffffff80000000});
+    one.from.at(index) =
+        random() % 3 == 0 ? ir::Source{.constant = verifier::low_bytes(constant, one.source_size())}
+                          : ir::Source{place(!scalar && random() % 3 != 0)};
   }
   return one;
 }
 
 TEST_F(Assembler, TakesWhatTheProverCallsEncodableAndPrintsItAsWeReadIt) {
   std::mt19937 random(1);
-  for (const ir::ProcessorInfo& info : ir::all_generations()) {
+  for (const ir::Target& target : encoding_targets()) {
     verifier::Sequence written;
     std::string text;
     while (written.size() < 600) {
       const ir::MachineInstruction one = random_instruction(random);
-      if (!verifier::encoding_fault(info.generation, one)) {
+      if (!verifier::encoding_fault(target, one)) {
         written.push_back(one);
-        text += verifier::print_assembly(info.generation, one) + "\n";
+        text += verifier::print_assembly(target, one) + "\n";
       }
     }
-    const test::ToolOutput listing = test::assemble({info.generation}, text);
-    ASSERT_EQ(listing.errors.substr(0, 2000), "") << info.name;
-    const verifier::Sequence read = verifier::parse_assembly(info.generation, listing.output);
+    const test::ToolOutput listing = test::assemble(target, text);
+    ASSERT_EQ(listing.errors.substr(0, 2000), "") << target.info().name;
+    const verifier::Sequence read = verifier::parse_assembly(target, listing.output);
     ASSERT_EQ(read.size(), written.size());
     for (size_t index = 0; index < read.size(); ++index) {
       ir::MachineInstruction commuted = written[index];
@@ -179,9 +188,15 @@ TEST_F(Assembler, TakesWhatTheProverCallsEncodableAndPrintsItAsWeReadIt) {
       const bool commutes = commuted.opcode == ir::Opcode::v_xor ||
                             commuted.opcode == ir::Opcode::v_and ||
                             commuted.opcode == ir::Opcode::v_or;
-      EXPECT_TRUE(read[index] == written[index] || (commutes && read[index] == commuted))
-          << verifier::print_assembly(info.generation, written[index]) << " came back as "
-          << verifier::print_assembly(info.generation, read[index]);
+      // On gfx90a, the move of a pair is spelt as a packed one.
+      const bool same_text = read[index].opcode == ir::Opcode::v_pk_mov &&
+                             written[index].opcode == ir::Opcode::v_mov &&
+                             verifier::print_assembly(target, read[index]) ==
+                                 verifier::print_assembly(target, written[index]);
+      EXPECT_TRUE(read[index] == written[index] || same_text ||
+                  (commutes && read[index] == commuted))
+          << verifier::print_assembly(target, written[index]) << " came back as "
+          << verifier::print_assembly(target, read[index]);
     }
   }
 }
@@ -218,27 +233,37 @@ std::vector<std::string> spellings() {
       add("v_xor_b16", fmt::format("{}, {}, v3.h", to, a));
     }
   }
-  for (const char* a : {"v[2:3]", "v[3:4]", "s[2:3]", "8", "0xffffffff"}) {
+  for (const char* a :
+       {"v[2:3]", "v[3:4]", "s[2:3]", "s[3:4]", "8", "1.0", "1.5", "0xffffffff", "-17"}) {
     add("s_mov_b64", fmt::format("s[0:1], {}", a));
-    add("v_lshrrev_b64", fmt::format("v[0:1], 0, {}", a));
-    add("v_pk_mov_b32", fmt::format("v[0:1], {0}, {0} op_sel:[0,1]", a));
+    add("v_mov_b64", fmt::format("v[0:1], {}", a));
+    for (const char* name : {"v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64"}) {
+      add(name, fmt::format("v[0:1], 0, {}", a));
+    }
+    for (const char* name : {"v_lshl_b64", "v_lshr_b64", "v_ashr_i64"}) {
+      add(name, fmt::format("v[1:2], {}, 0", a));
+    }
+    for (const char* b : {a, "v[4:5]", "s[4:5]", "2"}) {
+      add("v_pk_mov_b32", fmt::format("v[0:1], {}, {} op_sel:[0,1]", a, b));
+      add("v_pk_mov_b32", fmt::format("v[0:1], {}, {}", a, b));
+    }
   }
   return lines;
 }
 
 TEST_F(Assembler, TakesEverySpellingThatTheProverTakes) {
-  for (const ir::ProcessorInfo& info : ir::all_generations()) {
+  for (const ir::Target& target : encoding_targets()) {
     std::string text;
     for (const std::string& line : spellings()) {
       try {
-        const ir::MachineInstruction read = verifier::parse_assembly(info.generation, line).at(0);
-        text += verifier::encoding_fault(info.generation, read) ? "" : line + "\n";
+        const ir::MachineInstruction read = verifier::parse_assembly(target, line).at(0);
+        text += verifier::encoding_fault(target, read) ? "" : line + "\n";
       } catch (const ir::InputError&) {
         continue;
       }
     }
-    EXPECT_GT(std::ranges::count(text, '\n'), 150) << info.name;
-    EXPECT_EQ(test::assemble({info.generation}, text).errors.substr(0, 2000), "") << info.name;
+    EXPECT_GT(std::ranges::count(text, '\n'), 150) << target.info().name;
+    EXPECT_EQ(test::assemble(target, text).errors.substr(0, 2000), "") << target.info().name;
   }
 }
 

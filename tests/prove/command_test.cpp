@@ -14,7 +14,7 @@ TEST_F(ProveCommand, ProvesATypedCopy) {
 
   EXPECT_EQ(run("regproof prove v0=v1, v1=v0 --target navi21").out, ran.out);
 
-  const auto json = run("regproof prove --dead v3 'v0,v1,v2=v1,v2,v0' --target gfx8 --json").json();
+  const auto json = run("regproof prove --dead v3 'v0,v5,v7=v5,v7,v0' --target gfx8 --json").json();
   EXPECT_TRUE(json.at("findings").empty());
   EXPECT_EQ(json.at("cases").at(0).at("length"), 4);
   EXPECT_EQ(json.at("cases").at(0).at("optimum"), 4);

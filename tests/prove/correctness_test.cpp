@@ -71,6 +71,10 @@ TEST(Correctness, KnowsWhichWayBytesMove) {
   EXPECT_TRUE(right("v0.h=v1.l, v0.l=0", "v_lshlrev_b32 v0, 16, v1"));
   EXPECT_TRUE(right("v0.l=v1.h, v0.h=0", "v_lshrrev_b32 v0, 16, v1"));
   EXPECT_TRUE(right("v[0:1]=v[1:2]", "v_lshrrev_b64 v[0:1], 0, v[1:2]"));
+  EXPECT_TRUE(right("v0=-17, v1=-1", "v_ashrrev_i64 v[0:1], 0, 0xffffffef"));
+  EXPECT_FALSE(right("v0=-17, v1=0", "v_ashrrev_i64 v[0:1], 0, 0xffffffef"));
+  EXPECT_TRUE(right("v0=-17, v1=0", "v_lshrrev_b64 v[0:1], 0, -17"));
+  EXPECT_FALSE(right("v0=-17, v1=-1", "v_lshrrev_b64 v[0:1], 0, -17"));
 }
 
 TEST(Correctness, WantsEveryLaneOfAWholeWaveCopy) {

@@ -31,7 +31,7 @@ void expect_optima(std::initializer_list<KnownOptimum> all) {
 }
 
 TEST(Minimality, DependsOnTheTargetAndTheScratch) {
-  const std::string cycle = "v0=v1, v1=v2, v2=v0";
+  const std::string cycle = "v0=v2, v2=v4, v4=v0";
   const std::string halves = "v0.l=v1.h, v1.h=v0.l";
   expect_optima({
       {gfx8, {cycle}, 6},
@@ -40,15 +40,69 @@ TEST(Minimality, DependsOnTheTargetAndTheScratch) {
       {gfx10, {halves}, 3},
       {gfx11, {halves}, 1},
       {gfx11, {"v0.l=v200.h, v200.h=v0.l"}, 3},
-      {gfx9, {"v[0:1]=v[2:3]"}, 2},
-      {gfx90a, {"v[0:1]=v[2:3]"}, 1},
-      {gfx90a, {"v[0:1]=v[3:4]"}, 2},
       {gfx9, {"v0=v0"}, 0},
   });
 }
 
+/// The prover finds the optimum by itself, and the lowering reaches it.
+void expect_optima_reached(std::initializer_list<KnownOptimum> all) {
+  expect_optima(all);
+  for (const KnownOptimum& known : all) {
+    const fuzz::ProofResult result = prove(known.generation, known.request);
+    EXPECT_EQ(result.judgement.verdict, ProofVerdict::proved) << describe(result);
+  }
+}
+
+TEST(Minimality, MovesPairsWhereverTheTargetCan) {
+  expect_optima_reached({
+      {gfx7, {"v[1:2]=v[5:6]"}, 1},
+      {gfx8, {"v[1:4]=v[0:3]"}, 2},
+      {gfx10_3, {"v[0:3]=v[1:4]"}, 2},
+      {gfx9, {"v[1:2]=s[2:3]"}, 1},
+      {gfx9, {"v[1:2]=s[3:4]"}, 2},
+      {gfx9, {"s[1:2]=s[4:5]"}, 2},
+      {gfx8, {.copy = "v0=v1, v1=v2, v2=v0", .dead = {"v7"}}, 3},
+      {gfx90a, {"v[1:2]=v[4:5]"}, 2},
+      {gfx90a, {"v[0:1]=v[3:4]"}, 1},
+      {gfx90a, {"v0=s3, v1=v8"}, 1},
+      {gfx90a, {"v0=s3, v1=s2"}, 1},
+      {gfx90a, {"v0=s3, v1=s4"}, 2},
+      {gfx90a, {"v0=m0, v1=v4"}, 2},
+      {gfx11, {"v[0:1]=s[0:1], v2.l=s4.l"}, 2},
+  });
+}
+
+TEST(Minimality, CopiesAPairThatIsAlreadyWritten) {
+  expect_optima_reached({
+      {gfx10_3, {"v4=s29, v5=s29, v6=s29, v7=s29"}, 3},
+      {gfx8, {"v1=v0, v2=v0, v3=v0"}, 2},
+      {gfx9, {"v0=1.0, v1=7, v5=1.0, v6=7"}, 3},
+      {gfx9, {"v1=s0, v4=v0, v5=s0, v0=v8"}, 3},
+      {gfx9, {"s0=s9, s1=s6, s2=s9, s3=s6"}, 3},
+  });
+}
+
+TEST(Minimality, KnowsWhichPairsOfConstantsAnInstructionHolds) {
+  expect_optima_reached({
+      {gfx10_3, {"s8=0, s9=0x3fe00000"}, 1},
+      {gfx7, {"v1=0, v2=0xc0100000"}, 1},
+      {gfx7, {"v[1:2]=0x3fc45f306dc9c882"}, 2},
+      {gfx8, {"v[1:2]=0x3fc45f306dc9c882"}, 1},
+      {gfx9, {"v0=0x87654321, v1=0"}, 2},
+      {gfx10, {"v0=0x87654321, v1=0"}, 1},
+      {gfx10, {"v0=0x87654321, v1=-1"}, 1},
+      {gfx10, {"v0=0x77654321, v1=-1"}, 2},
+      {gfx90a, {"v0=1.0, v1=7"}, 1},
+      {gfx90a, {"v0=0x1234, v1=0"}, 2},
+      {gfx9, {"s0=0x1234, s1=-1"}, 1},
+      {gfx9, {"s2=scc, s3=0"}, 1},
+      {gfx9, {"s0=0x1234, s1=0x3ff00000"}, 1},
+      {gfx9, {.copy = "s0=0x1234, s1=-1", .live = {"scc"}}, 2},
+  });
+}
+
 TEST(Minimality, UsesXorsWhereMovesAloneAreLonger) {
-  expect_optima({{gfx8, {.copy = "v0=v1, v1=v0, v2=v3, v3=v2", .dead = {"v4"}}, 5}});
+  expect_optima({{gfx8, {.copy = "v0=v2, v2=v0, v4=v6, v6=v4", .dead = {"v8"}}, 5}});
 }
 
 TEST(Minimality, KnowsWhichConstantsAnInstructionHolds) {
@@ -99,8 +153,8 @@ TEST(Minimality, ProvesOnlyWhatItHasRefuted) {
   const verifier::Judgement whole_wave = prove(gfx9, {"lv0=lv1"}).judgement;
   EXPECT_EQ(whole_wave.verdict, ProofVerdict::undecided);
   EXPECT_TRUE(whole_wave.correct);
-  EXPECT_EQ(prove(gfx9, {"v[0:15]=v[16:31]"}).judgement.verdict, ProofVerdict::undecided);
-  EXPECT_EQ(prove(gfx8, {"v[0:15]=v[16:31]"}).judgement.optimum, 16);
+  EXPECT_EQ(prove(gfx9, {"v[0:15]=s[17:32]"}).judgement.verdict, ProofVerdict::undecided);
+  EXPECT_EQ(prove(gfx8, {"v[0:15]=v[16:31]"}).judgement.optimum, 8);
 }
 
 TEST(Minimality, NamesWhatItAssumes) {

@@ -45,7 +45,8 @@ verifier::Sequence every_instruction(const fuzz::Sweep& sweep) {
   verifier::Sequence all;
   for (const uint8_t size : std::array<uint8_t, 4>{1, 2, 4, 8}) {
     std::vector<ir::Source> operands{{}};
-    for (unsigned byte = 0; byte + size <= 4 * sweep.registers; byte += size) {
+    for (unsigned byte = 0; byte + size <= 4 * sweep.registers;
+         byte += std::min<unsigned>(size, 4)) {
       operands.push_back({{sweep.file, byte}});
     }
     for (const ir::Opcode opcode :
@@ -56,6 +57,9 @@ verifier::Sequence every_instruction(const fuzz::Sweep& sweep) {
                std::span(operands).first(source_count(opcode) > 1 ? operands.size() : 1)) {
             if (size == 4 || opcode < v_alignbyte) {
               list_controls(all, {opcode, size, to.at, {a, b}}, sweep.set.unit);
+            }
+            if (size == 4 && opcode == v_xor && to.at.dword() + 1 < sweep.registers) {
+              all.push_back({v_pk_mov, 8, to.at, {a, b}});
             }
           }
         }
@@ -69,7 +73,7 @@ verifier::Sequence every_instruction(const fuzz::Sweep& sweep) {
 Contents execute(const ir::MachineInstruction& one, const Contents& old) {
   const auto read = [&](unsigned operand, uint64_t byte) -> unsigned {
     const ir::Location at = one.from[operand].at;
-    return at && byte < one.size ? old[at.byte() + byte] : 0;
+    return at && byte < one.source_size() ? old[at.byte() + byte] : 0;
   };
   const auto window = [&](uint64_t byte) { return byte < 4 ? read(1, byte) : read(0, byte - 4); };
   Contents next = old;
@@ -79,6 +83,8 @@ Contents execute(const ir::MachineInstruction& one, const Contents& old) {
       value ^= read(1, byte);
     } else if (one.opcode == v_swap) {
       next[one.from[0].at.byte() + byte] = old[one.to.byte() + byte];
+    } else if (one.opcode == v_pk_mov) {
+      value = read(byte / 4, byte % 4);
     } else if (one.opcode == v_alignbyte) {
       value = window(byte + one.from[2].constant);
     } else if (one.opcode == v_perm) {
@@ -206,9 +212,10 @@ TEST_P(PlainSearchAgrees, WithTheSolverAndTheCountingBound) {
 }
 
 INSTANTIATE_TEST_SUITE_P(FourUnits, PlainSearchAgrees,
-                         testing::Values("gfx8-dwords-4", "gfx90a-dwords-4", "salu-dwords-4",
-                                         "gfx7-halves-2", "gfx9-halves-2", "gfx10-halves-2",
-                                         "gfx11-halves-2", "gfx8-bytes-1", "gfx11-bytes-1"),
+                         testing::Values("gfx8-tuple-4", "gfx9-tuple-4", "gfx90a-tuple-4",
+                                         "salu-dwords-4", "gfx7-halves-2", "gfx9-halves-2",
+                                         "gfx10-halves-2", "gfx11-halves-2", "gfx8-bytes-1",
+                                         "gfx11-bytes-1"),
                          sweep_test_name);
 
 } // namespace

@@ -73,18 +73,18 @@ TEST(TypedCopy, IsToldFromAFileName) {
 
 TEST(Assembly, ReadsListingsAsToolsPrintThem) {
   const verifier::Sequence listing = verifier::parse_assembly(
-      gfx11, "\xEF\xBB\xBF\t.text\r\nswap:\r\n\r\n\tV_MOV_B32_e32 V2, v0 ; encoding: [0x00]\r\n"
-             "  s_nop 0\r\n// v_mov_b32 v9, v9\r\n.L1: v_mov_b16_e64 v0, s1 op_sel:[1,1]\r\n"
-             ".p2align 2\r\ns_mov_b32 s0, 010\r\ns_endpgm\r\n.section .rodata\r\n.long 7");
+      {gfx11}, "\xEF\xBB\xBF\t.text\r\nswap:\r\n\r\n\tV_MOV_B32_e32 V2, v0 ; encoding: [0x00]\r\n"
+               "  s_nop 0\r\n// v_mov_b32 v9, v9\r\n.L1: v_mov_b16_e64 v0, s1 op_sel:[1,1]\r\n"
+               ".p2align 2\r\ns_mov_b32 s0, 010\r\ns_endpgm\r\n.section .rodata\r\n.long 7");
   ASSERT_EQ(listing.size(), 3);
   EXPECT_EQ(listing[2].from[0].constant, 8);
   EXPECT_EQ(listing[0],
             (ir::MachineInstruction{ir::Opcode::v_mov, 4, ir::vgpr(2), {{{ir::vgpr(0)}}}}));
   EXPECT_EQ(listing[1],
             (ir::MachineInstruction{ir::Opcode::v_mov, 2, ir::vgpr(0) + 2, {{{ir::sgpr(1) + 2}}}}));
-  EXPECT_EQ(
-      verifier::parse_assembly(gfx9, "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 src0_sel:WORD_1").at(0),
-      (ir::MachineInstruction{ir::Opcode::v_mov, 1, ir::vgpr(0) + 1, {{{ir::vgpr(1) + 2}}}}));
+  EXPECT_EQ(verifier::parse_assembly({gfx9}, "v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 src0_sel:WORD_1")
+                .at(0),
+            (ir::MachineInstruction{ir::Opcode::v_mov, 1, ir::vgpr(0) + 1, {{{ir::vgpr(1) + 2}}}}));
 }
 
 TEST(Assembly, RefusesWhatItWouldMisread) {
@@ -106,15 +106,19 @@ TEST(Assembly, RefusesWhatItWouldMisread) {
       {"s_endpgm\nv_mov_b32 v0, v1", "2:1: this instruction follows s_endpgm"},
       {"s_cbranch_scc0 over", "not a copy instruction"},
       {"v_lshrrev_b64 v[0:1], 8, v[2:3]", "a shift of 0"},
-      {"v_pk_mov_b32 v[0:1], v[2:3], v[2:3] op_sel:[1,0]", "op_sel:[0,1]"},
+      {"v_lshr_b64 v[0:1], v[2:3], 0", "gfx90a has no v_lshr_b64"},
+      {"v_mov_b64 v[0:1], v[2:3]", "gfx90a has no v_mov_b64"},
+      {"v_ashrrev_i64 v[0:1], 0, 0xffffffff", "takes no literal"},
+      {"v_pk_mov_b32 v[0:1], 1, v[2:3] op_sel:[1,0]", "0 for a constant"},
+      {"v_pk_mov_b32 v[0:1], v[3:4], v[2:3]", "an even pair"},
       {"v_alignbit_b32 v0, v1, v2, 3", "multiple of 8"},
   };
   for (const auto& fault : faults) {
-    EXPECT_THAT(input_fault([&] { verifier::parse_assembly(gfx90a, fault.first); }),
+    EXPECT_THAT(input_fault([&] { verifier::parse_assembly({gfx90a}, fault.first); }),
                 HasSubstr(fault.second));
   }
   EXPECT_THAT(
-      input_fault([] { verifier::parse_assembly(gfx11, "v_mov_b16 v0.l, v1.l op_sel:[1,0]"); }),
+      input_fault([] { verifier::parse_assembly({gfx11}, "v_mov_b16 v0.l, v1.l op_sel:[1,0]"); }),
       HasSubstr("op_sel"));
 }
 

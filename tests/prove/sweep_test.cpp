@@ -31,7 +31,9 @@ TEST(Sweep, HasOneCaseForEachClass) {
   EXPECT_EQ(sweep_named("gfx9-dwords-5").size, 121);
   EXPECT_EQ(sweep_named("gfx9-dwords-6").size, 338);
   EXPECT_EQ(sweep_named("salu-dwords-4").size, 175);
-  EXPECT_EQ(sweep_named("gfx10-dwords-4").size, 175);
+  EXPECT_EQ(sweep_named("gfx10-dwords-4").size, 45);
+  EXPECT_EQ(sweep_named("gfx90a-tuple-4").size, 175);
+  EXPECT_EQ(sweep_named("gfx10-tuple-4").size, 325);
   EXPECT_EQ(sweep_named("GFX1030 halves2").size, 325);
   EXPECT_EQ(sweep_named("bytes-1").size, 625);
   EXPECT_EQ(sweep_named("gfx11-halves-3").size, 19'845);

@@ -300,6 +300,18 @@ bb0:
   run.rejects({"slot1 =", "v7 = v_mov v0\n slot1 ="}, {"operand 1"});
 }
 
+TEST(Values, PairsAreReadBeforeTheyAreWritten) {
+  const std::string input = "bb0:\n #0 %0:v1, %1:v1 = def\n #1 use %0, %1\n #2 exit";
+  const Execution odd(input,
+                      "bb0:\n #0 v0, v1 = def\n v[1:2] = v_mov v[0:1]\n #1 use v1, v2\n #2 exit",
+                      "lowered", "gfx8");
+  odd.rejects({"v[1:2] = v_mov v[0:1]", "v1 = v_mov v0\n v2 = v_mov v1"}, {"operand 1"});
+  const Execution packed(
+      input, "bb0:\n #0 v3, v0 = def\n v[0:1] = v_pk_mov v3, v0\n #1 use v0, v1\n #2 exit",
+      "lowered", "gfx90a");
+  packed.rejects({"v_pk_mov v3, v0", "v_pk_mov v3, v3"}, {"operand 1"});
+}
+
 TEST(Values, PureInstructionsAreFunctionsAndUndefinedBytesMatchAnything) {
   const Execution run(R"(
 bb0 -> bb1, bb2:

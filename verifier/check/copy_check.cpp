@@ -103,7 +103,7 @@ private:
     const std::string_view cause = encoding_fault(target_, instruction);
     bool within = within_files(instruction.to, instruction.size);
     for (unsigned i = 0; i < source_count(instruction.opcode); ++i) {
-      within = within && within_files(instruction.from[i].at, instruction.size);
+      within = within && within_files(instruction.from[i].at, instruction.source_size());
     }
     if (cause.empty() && within) {
       return std::nullopt;

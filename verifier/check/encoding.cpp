@@ -56,7 +56,8 @@ class EncodingRules {
 public:
   EncodingRules(const ir::Target& target, const ir::MachineInstruction& instruction)
       : generation_(target.generation), chip_(target.info()), wave_(target.wave_size),
-        opcode_(instruction.opcode), size_(instruction.size), to_(instruction.to),
+        opcode_(instruction.opcode), size_(instruction.size),
+        source_size_(instruction.source_size()), to_(instruction.to),
         from_(instruction.from.data(), source_count(instruction.opcode)) {
     define(is_machine(opcode_) && opcode_ <= Opcode::scratch_store,
            "it is not a machine instruction");
@@ -64,12 +65,12 @@ public:
     if (!meaningful) {
       return;
     }
-    check_place(to_);
+    check_place(to_, size_);
     count_sources();
     need(literals_ <= 1, "it has more than one literal");
     if (opcode_ <= Opcode::s_cselect) {
       scalar();
-    } else if (opcode_ <= Opcode::v_lshr) {
+    } else if (opcode_ <= Opcode::v_pk_mov) {
       vector();
     } else {
       spill();
@@ -92,12 +93,16 @@ private:
 
   [[nodiscard]] bool is_from(Generation first) const { return generation_ >= first; }
 
-  void check_place(Location at) {
+  void check_place(Location at, unsigned size) {
     const Space space = at.space();
     define(space != Space::none && space <= Space::lane, "it names no location");
-    define(at.byte() % size_ == 0, "a location is not aligned to its size");
+    const bool vgpr_pair = space == Space::vgpr && size == 8;
+    define(at.byte() % (vgpr_pair ? ir::kDwordBytes : size) == 0,
+           "a location is not aligned to its size");
+    need(!vgpr_pair || at.dword() % chip_.vgpr_tuple_alignment == 0,
+         "a pair of VGPRs is not aligned as the target requires");
     define(space == Space::slot ||
-               at.dword() <
+               (at + (size - 1)).dword() <
                    (space == Space::lane ? ir::kMaxVgprs * ir::kLanesPerVgpr : ir::kMaxVgprs),
            "a register does not exist");
     define(space != Space::lane || at.dword() % ir::kLanesPerVgpr < wave_,
@@ -110,10 +115,14 @@ private:
     for (auto source = from_.begin(); source != from_.end(); ++source) {
       const bool repeated = std::find(from_.begin(), source, *source) != source;
       if (source->at) {
-        check_place(source->at);
+        check_place(source->at, source_size_);
         sgprs_ += !repeated && source->at.space() == Space::sgpr ? 1U : 0U;
-      } else if (!is_inline(generation_, low_bytes(source->constant, size_), size_)) {
-        need(size_ != 8 || source->constant <= UINT32_MAX, "a literal has at most 32 bits");
+      } else if (!is_inline(generation_, low_bytes(source->constant, source_size_), source_size_)) {
+        // Of the moves, only `v_ashrrev_i64` extends a literal with its sign.
+        const bool extends_sign = opcode_ == Opcode::v_mov && is_from(Generation::gfx10);
+        need(size_ != 8 || source->constant <= UINT32_MAX ||
+                 (extends_sign && ~source->constant <= INT32_MAX),
+             "a literal has at most 32 bits");
         literals_ += repeated ? 0U : 1U;
       }
     }
@@ -156,12 +165,15 @@ private:
            "a vector instruction writes a VGPR, and reads VGPRs, SGPRs and constants");
     if (opcode_ == Opcode::v_swap) {
       swap();
+    } else if (opcode_ == Opcode::v_pk_mov) {
+      packed_move();
     } else if (size_ < 4) {
       narrow();
     } else if (size_ == 8) {
       define(opcode_ == Opcode::v_mov, "there is no 64-bit form of it");
-      need(is_from(Generation::gfx90a), "the target has no 64-bit form of it");
-      long_form();
+      if (!chip_.v_mov_b64) {
+        long_form();
+      }
     } else if (from_.size() == 3 || (from_.size() == 2 && !has_short_form())) {
       need(opcode_ != Opcode::v_perm || generation_ != Generation::gfx7, "gfx7 has no v_perm");
       need(opcode_ != Opcode::v_alignbyte || !is_from(Generation::gfx11) || from_[2].at ||
@@ -191,6 +203,15 @@ private:
          "the target has no v_swap of that size");
     need(size_ == 4 || std::max(to_.dword(), from_[0].at.dword()) < kTrue16Vgprs,
          "a 16-bit v_swap reaches only the first 128 VGPRs");
+  }
+
+  /// Each source is encoded as the even pair that holds it.
+  void packed_move() {
+    define(size_ == 8, "v_pk_mov writes a pair");
+    need(generation_ == Generation::gfx90a, "the target has no v_pk_mov");
+    need(literals_ == 0, "v_pk_mov takes no literal");
+    need(sgprs_ <= 1 || from_[0].at.dword() / 2 == from_[1].at.dword() / 2,
+         "it has more scalar sources than the constant bus takes");
   }
 
   void narrow() {
@@ -238,6 +259,7 @@ private:
   unsigned wave_;
   Opcode opcode_;
   unsigned size_;
+  unsigned source_size_;
   Location to_;
   std::span<const ir::Source> from_;
   unsigned sgprs_ = 0;
@@ -259,10 +281,11 @@ ir::MachineInstruction machine_instruction(const ir::Program& program,
 
 std::string print_machine_instruction(const ir::MachineInstruction& instruction) {
   const auto print = [&](const ir::Source& source) {
-    return source.at ? ir::print_location(source.at, instruction.size)
+    return source.at ? ir::print_location(source.at, instruction.source_size())
                      : fmt::format("{:#x}", source.constant);
   };
-  std::string text = fmt::format("{} = {} ", print({instruction.to}), name_of(instruction.opcode));
+  std::string text = fmt::format("{} = {} ", ir::print_location(instruction.to, instruction.size),
+                                 name_of(instruction.opcode));
   for (unsigned i = 0; i < source_count(instruction.opcode); ++i) {
     text += (i == 0 ? "" : ", ") + print(instruction.from[i]);
   }

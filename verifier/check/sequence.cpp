@@ -254,7 +254,12 @@ Term Sequence::select(Term condition, Term set, Term clear) {
 Sequence::Bytes Sequence::compute(const ir::MachineInstruction& instruction, unsigned half) {
   const unsigned size = instruction.size;
   const Opcode opcode = instruction.opcode;
-  Bytes a = read(instruction.from[0], size, half);
+  Bytes a = read(instruction.from[0], instruction.source_size(), half);
+  if (opcode == Opcode::v_pk_mov) {
+    const Bytes high = read(instruction.from[1], kDwordBytes, half);
+    std::copy_n(high.begin(), kDwordBytes, a.begin() + kDwordBytes);
+    return a;
+  }
   if (source_count(opcode) == 1 && opcode != Opcode::s_not) {
     return a;
   }
@@ -333,12 +338,13 @@ unsigned Sequence::choose_half() {
 bool Sequence::would_blur(const ir::MachineInstruction& next) {
   if (!by_memory_.empty() || next.opcode == Opcode::v_readlane ||
       next.opcode == Opcode::v_writelane) {
-    const auto mixes = [&](Location at) {
-      return mixes_lanes(at) || (at && next.size == 8 && mixes_lanes(at + kDwordBytes));
+    const auto mixes = [&](Location at, unsigned size) {
+      return mixes_lanes(at) || (at && size == 8 && mixes_lanes(at + kDwordBytes));
     };
-    if (mixes(next.to) ||
-        std::any_of(next.from.begin(), next.from.begin() + source_count(next.opcode),
-                    [&](const ir::Source& source) { return mixes(source.at); })) {
+    if (mixes(next.to, next.size) ||
+        std::any_of(
+            next.from.begin(), next.from.begin() + source_count(next.opcode),
+            [&](const ir::Source& source) { return mixes(source.at, next.source_size()); })) {
       return true;
     }
   }

@@ -87,18 +87,39 @@ std::string print_sdwa(ir::Generation generation, const MachineInstruction& inst
                      selects);
 }
 
-std::string print_pair_move(ir::Generation generation, const MachineInstruction& instruction) {
+/// A register is named by the even pair that holds it, and `op_sel` picks the half.
+std::string print_packed_move(ir::Location to, const Source& low, const Source& high) {
+  const auto operand = [](const Source& half) {
+    return half.at ? print_operand({even_pair_of(half.at)}, kPairBytes)
+                   : print_operand(half, kDwordBytes);
+  };
+  return fmt::format("v_pk_mov_b32 {}, {}, {} op_sel:[{},{}]", print_operand({to}, kPairBytes),
+                     operand(low), operand(high), low.at.dword() % 2, high.at.dword() % 2);
+}
+
+std::string print_pair_move(const ir::Target& target, const MachineInstruction& instruction) {
+  const Source& source = instruction.from[0];
   const std::string to = print_operand({instruction.to}, kPairBytes);
-  const std::string from = print_operand(instruction.from[0], kPairBytes);
-  if (generation == ir::Generation::gfx90a && instruction.from[0].at) {
-    return fmt::format("v_pk_mov_b32 {0}, {1}, {1} op_sel:[0,1]", to, from);
+  const std::string from = print_operand(source, kPairBytes);
+  if (target.info().v_mov_b64) {
+    return fmt::format("v_mov_b64 {}, {}", to, from);
   }
-  return fmt::format("v_lshrrev_b64 {}, 0, {}", to, from);
+  if (target.generation == ir::Generation::gfx90a && source.at &&
+      source.at == even_pair_of(source.at)) {
+    return print_packed_move(instruction.to, source, {source.at + kDwordBytes});
+  }
+  if (target.generation == ir::Generation::gfx7) {
+    return fmt::format("v_lshr_b64 {}, {}, 0", to, from);
+  }
+  const bool extends_sign = !source.at && is_negative_dword(source.constant) &&
+                            !is_inline(target.generation, source.constant, kPairBytes);
+  return fmt::format("{} {}, 0, {}", extends_sign ? "v_ashrrev_i64" : "v_lshrrev_b64", to, from);
 }
 
 } // namespace
 
-std::string print_assembly(ir::Generation generation, const MachineInstruction& instruction) {
+std::string print_assembly(const ir::Target& target, const MachineInstruction& instruction) {
+  const ir::Generation generation = target.generation;
   const ir::Opcode opcode = instruction.opcode;
   const unsigned size = instruction.size;
   if (size < kDwordBytes) {
@@ -114,7 +135,10 @@ std::string print_assembly(ir::Generation generation, const MachineInstruction& 
     return "s_cmp_lg_u32 " + sources;
   }
   if (opcode == v_mov && size == kPairBytes) {
-    return print_pair_move(generation, instruction);
+    return print_pair_move(target, instruction);
+  }
+  if (opcode == v_pk_mov) {
+    return print_packed_move(instruction.to, a, b);
   }
   if (opcode == v_lshl || opcode == v_lshr) {
     return fmt::format("{}rev_b32 {}, {}", name, to, print_operands(std::array{b, a}, size));

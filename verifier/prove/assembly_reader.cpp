@@ -11,7 +11,15 @@ using enum ir::Opcode;
 using ir::Generation;
 
 /// How the written operands differ from those of the machine instruction.
-enum class OperandSyntax : uint8_t { plain, no_result, reversed, bit_count, pair_shift, packed };
+enum class OperandSyntax : uint8_t {
+  plain,
+  no_result,
+  reversed,
+  bit_count,
+  pair_shift,
+  reversed_pair_shift,
+  packed,
+};
 
 struct Mnemonic {
   std::string_view name;
@@ -38,8 +46,14 @@ constexpr auto kMnemonics = std::to_array<Mnemonic>({
     {"s_cmp_lg_i32", s_cmp_lg, 4, OperandSyntax::no_result},
     {"v_mov_b16", v_mov, 2, OperandSyntax::plain, Generation::gfx11},
     {"v_mov_b32", v_mov},
-    {"v_pk_mov_b32", v_mov, 8, OperandSyntax::packed, Generation::gfx90a, Generation::gfx90a},
-    {"v_lshrrev_b64", v_mov, 8, OperandSyntax::pair_shift},
+    {"v_mov_b64", v_mov, 8},
+    {"v_pk_mov_b32", v_pk_mov, 8, OperandSyntax::packed, Generation::gfx90a, Generation::gfx90a},
+    {"v_lshl_b64", v_mov, 8, OperandSyntax::pair_shift, Generation::gfx7, Generation::gfx7},
+    {"v_lshr_b64", v_mov, 8, OperandSyntax::pair_shift, Generation::gfx7, Generation::gfx7},
+    {"v_ashr_i64", v_mov, 8, OperandSyntax::pair_shift, Generation::gfx7, Generation::gfx7},
+    {"v_lshlrev_b64", v_mov, 8, OperandSyntax::reversed_pair_shift, Generation::gfx8},
+    {"v_lshrrev_b64", v_mov, 8, OperandSyntax::reversed_pair_shift, Generation::gfx8},
+    {"v_ashrrev_i64", v_mov, 8, OperandSyntax::reversed_pair_shift, Generation::gfx8},
     {"v_xor_b16", v_xor, 2, OperandSyntax::plain, Generation::gfx11},
     {"v_xor_b32", v_xor},
     {"v_swap_b16", v_swap, 2},
@@ -80,10 +94,10 @@ struct WrittenOperand {
 
 class AssemblyLineReader {
 public:
-  AssemblyLineReader(Generation generation, Progress& progress, std::string_view text,
+  AssemblyLineReader(const ir::Target& target, Progress& progress, std::string_view text,
                      uint32_t line)
-      : generation_(generation), progress_(progress), text_(text), in_(text, line),
-        start_(in_.position()) {}
+      : chip_(target.info()), generation_(target.generation), progress_(progress), text_(text),
+        in_(text, line), start_(in_.position()) {}
 
   /// Nothing for a line without an instruction.
   std::optional<MachineInstruction> read() {
@@ -120,6 +134,9 @@ public:
     }
     check_suffix();
     respell();
+    if (mnemonic_.opcode == v_mov && mnemonic_.size == kPairBytes) {
+      extend_literal(operands_[1]);
+    }
     return build();
   }
 
@@ -175,8 +192,9 @@ private:
       fail(fmt::format("'{:.40}' is not a copy instruction that the prover knows", name));
     }
     mnemonic_ = *found;
-    if (generation_ < mnemonic_.first || generation_ > mnemonic_.last) {
-      fail(fmt::format("{} has no {}", ir::Target{generation_}.info().name, name));
+    if (generation_ < mnemonic_.first || generation_ > mnemonic_.last ||
+        (name == "v_mov_b64" && !chip_.v_mov_b64)) {
+      fail(fmt::format("{} has no {}", chip_.name, name));
     }
   }
 
@@ -229,7 +247,8 @@ private:
 
   void read_operands() {
     const OperandSyntax spelling = mnemonic_.spelling;
-    const bool extra = spelling == OperandSyntax::packed || spelling == OperandSyntax::pair_shift;
+    const bool extra =
+        spelling == OperandSyntax::pair_shift || spelling == OperandSyntax::reversed_pair_shift;
     const unsigned count = 1 + ir::source_count(mnemonic_.opcode) + (extra ? 1 : 0);
     if (spelling == OperandSyntax::no_result) {
       operands_.push_back({.where = start_, .range = {ir::kScc}});
@@ -273,7 +292,7 @@ private:
       read_select(operands_[1]);
     } else if (operands_.size() > 2 && in_.accept("src1_sel:")) {
       read_select(operands_[2]);
-    } else if (mnemonic_.size != kDwordBytes && in_.accept("op_sel:")) {
+    } else if ((mnemonic_.size == 2 || mnemonic_.opcode == v_pk_mov) && in_.accept("op_sel:")) {
       if (mnemonic_.size == 2) {
         ask_for(Suffix::e64);
       }
@@ -311,23 +330,38 @@ private:
         break;
       }
       fail("v_alignbit_b32 is known with a constant multiple of 8 only");
+    case OperandSyntax::reversed_pair_shift:
+      std::swap(operands_[1], operands_[2]);
+      [[fallthrough]];
     case OperandSyntax::pair_shift:
-      if (!operands_[1].number || operands_[1].number->bits(kDwordBytes) != 0) {
-        fail("v_lshrrev_b64 is known as a move only, with a shift of 0");
-      }
-      operands_.erase(operands_.begin() + 1);
-      break;
-    case OperandSyntax::packed:
-      if (operands_[1].number ||
-          source(operands_[1], kPairBytes) != source(operands_[2], kPairBytes) ||
-          op_sel_ != std::vector{0U, 1U}) {
-        fail("v_pk_mov_b32 is known as a move of one pair only, with op_sel:[0,1]");
+      if (!operands_[2].number || operands_[2].number->bits(kDwordBytes) != 0) {
+        fail(fmt::format("{} is known as a move only, with a shift of 0", mnemonic_.name));
       }
       operands_.pop_back();
       break;
     default:
       break;
     }
+  }
+
+  /// The assembler keeps the low 32 bits of a literal, however it is written, and the instruction
+  /// decides what the high ones become.
+  void extend_literal(WrittenOperand& operand) const {
+    const auto bits = operand.number ? operand.number->bits(kPairBytes) : std::nullopt;
+    if (!bits || is_inline(generation_, *bits, kPairBytes)) {
+      return;
+    }
+    if (generation_ < Generation::gfx10 &&
+        (mnemonic_.name != "v_mov_b64" || suffix_ == Suffix::e64)) {
+      fail("before gfx10, this encoding takes no literal");
+    }
+    if (operand.number->real || (*bits > UINT32_MAX && !is_negative_dword(*bits))) {
+      throw ir::InputError(operand.where, "expected an inline constant, or an integer of 32 bits");
+    }
+    const uint64_t low = low_bytes(*bits, kDwordBytes);
+    const bool negative = mnemonic_.name.ends_with("i64") && low > INT32_MAX;
+    operand.number->negative = false;
+    operand.number->magnitude = negative ? low | ~uint64_t{UINT32_MAX} : low;
   }
 
   MachineInstruction build() {
@@ -352,9 +386,27 @@ private:
     MachineInstruction instruction{mnemonic_.opcode, static_cast<uint8_t>(size),
                                    source(operands_[0], size).at};
     for (size_t index = 1; index < operands_.size(); ++index) {
-      instruction.from.at(index - 1) = source(operands_[index], size);
+      instruction.from.at(index - 1) =
+          mnemonic_.opcode == v_pk_mov ? packed_source(index) : source(operands_[index], size);
     }
     return instruction;
+  }
+
+  /// The half of operand `index` that `op_sel` picks.
+  [[nodiscard]] ir::Source packed_source(size_t index) const {
+    const WrittenOperand& operand = operands_[index];
+    const unsigned half = index <= op_sel_.size() ? op_sel_[index - 1] : 0;
+    if (op_sel_.size() > 2 || (operand.number && half != 0)) {
+      fail("op_sel is known with two bits only, and with 0 for a constant");
+    }
+    if (operand.number) {
+      return source(operand, kDwordBytes);
+    }
+    const ir::Location pair = source(operand, kPairBytes).at;
+    if (pair != even_pair_of(pair)) {
+      throw ir::InputError(operand.where, "expected an even pair of registers");
+    }
+    return {pair + half * kDwordBytes};
   }
 
   [[nodiscard]] ir::Source source(const WrittenOperand& operand, unsigned size) const {
@@ -362,11 +414,12 @@ private:
     if (part.size < size) {
       throw ir::InputError(operand.where, "SDWA that widens its source is not known");
     }
+    const unsigned width = ir::source_size(mnemonic_.opcode, mnemonic_.size);
     if (operand.number) {
-      const auto bits = operand.number->bits(mnemonic_.size);
+      const auto bits = operand.number->bits(width);
       if (!bits || (mnemonic_.size == 2 && (part.offset != 0 || operand.number->real))) {
         throw ir::InputError(operand.where,
-                             fmt::format("expected an integer of {} bits", 8 * mnemonic_.size));
+                             fmt::format("expected an integer of {} bits", 8 * width));
       }
       return {.constant = low_bytes(*bits >> (8 * part.offset), size)};
     }
@@ -384,6 +437,7 @@ private:
     return {range.at + part.offset};
   }
 
+  const ir::ProcessorInfo& chip_;
   Generation generation_;
   Progress& progress_;
   Suffix suffix_ = Suffix::none;
@@ -409,7 +463,7 @@ std::string_view without_comment(std::string_view line) {
 
 } // namespace
 
-Sequence parse_assembly(Generation generation, std::string_view text) {
+Sequence parse_assembly(const ir::Target& target, std::string_view text) {
   Sequence sequence;
   Progress progress = Progress::before_code;
   uint32_t number = 0;
@@ -420,7 +474,7 @@ Sequence parse_assembly(Generation generation, std::string_view text) {
       const std::string_view part = line.substr(start, line.find('\r', start) - start);
       start += part.size() + 1;
       if (const auto instruction =
-              AssemblyLineReader(generation, progress, without_comment(part), number).read()) {
+              AssemblyLineReader(target, progress, without_comment(part), number).read()) {
         sequence.push_back(*instruction);
       }
     }

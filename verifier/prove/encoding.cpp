@@ -55,7 +55,9 @@ bool has_opcode(ir::Generation generation, ir::Opcode opcode, unsigned size) {
   case s_cselect:
     return dword || size == kPairBytes;
   case v_mov:
-    return dword || narrow || (size == kPairBytes && generation >= gfx8);
+    return dword || narrow || size == kPairBytes;
+  case v_pk_mov:
+    return size == kPairBytes && generation == gfx90a;
   case v_xor:
     return dword || narrow;
   case v_swap:
@@ -78,7 +80,6 @@ Fault register_fault(ir::Generation generation, ir::Location at, unsigned size) 
   if (!register_exists(generation, at) || !register_exists(generation, at + (size - 1))) {
     return "the target has no such register";
   }
-  // Only v_lshrrev_b64 takes an odd VGPR pair, and gfx90a does not let it.
   const bool any_pair = size == kPairBytes && is_vgpr(at) && generation != gfx90a;
   if (at.byte() % (any_pair ? kDwordBytes : size) != 0) {
     return "an operand is not aligned to its size";
@@ -99,8 +100,11 @@ Fault operand_fault(ir::Generation generation, const MachineInstruction& instruc
     if (scalar && is_vgpr(source.at)) {
       return "a scalar instruction cannot read a VGPR";
     }
-    if (const Fault fault = register_fault(generation, source.at, instruction.size)) {
+    if (const Fault fault = register_fault(generation, source.at, instruction.source_size())) {
       return fault;
+    }
+    if (instruction.opcode == v_pk_mov && (source.at == ir::kM0 || source.at == ir::kScc)) {
+      return "m0 and scc are no halves of pairs";
     }
   }
   return register_fault(generation, instruction.to, instruction.size);
@@ -116,30 +120,33 @@ struct ScalarReads {
 ScalarReads scalar_reads(ir::Generation generation, const MachineInstruction& instruction) {
   ScalarReads reads;
   const auto sources = sources_of(instruction);
+  const auto holder = instruction.opcode == v_pk_mov ? even_pair_of : register_of;
   for (size_t index = 0; index < sources.size(); ++index) {
     const ir::Source& source = sources[index];
     const bool repeated = std::ranges::any_of(sources.first(index), [&](const ir::Source& other) {
-      return source.at ? register_of(other.at) == register_of(source.at) : other == source;
+      return source.at ? holder(other.at) == holder(source.at) : other == source;
     });
     if (repeated || is_vgpr(source.at)) {
       continue;
     }
     if (source.at) {
       ++reads.sgprs;
-    } else if (!is_inline(generation, source.constant, instruction.size)) {
+    } else if (!is_inline(generation, source.constant, instruction.source_size())) {
       ++reads.literals;
       reads.wide_literal |=
-          instruction.size == kPairBytes && (source.constant >> kPairLiteralBits) != 0;
+          instruction.size == kPairBytes && (source.constant >> kPairLiteralBits) != 0 &&
+          !(has_signed_form(generation, instruction.opcode) && is_negative_dword(source.constant));
     }
   }
   return reads;
 }
 
 /// The 32-bit encodings take a literal on every generation, but only beside a VGPR.
-bool has_short_encoding(const MachineInstruction& instruction) {
+bool has_short_encoding(const ir::Target& target, const MachineInstruction& instruction) {
   switch (instruction.opcode) {
   case v_mov:
-    return instruction.size == kDwordBytes;
+    return instruction.size == kDwordBytes ||
+           (instruction.size == kPairBytes && target.info().v_mov_b64);
   case v_xor:
   case v_and:
   case v_or:
@@ -152,8 +159,9 @@ bool has_short_encoding(const MachineInstruction& instruction) {
   }
 }
 
-Fault vector_source_fault(ir::Generation generation, const MachineInstruction& instruction,
+Fault vector_source_fault(const ir::Target& target, const MachineInstruction& instruction,
                           ScalarReads reads) {
+  const ir::Generation generation = target.generation;
   const bool only_vgprs = std::ranges::all_of(
       sources_of(instruction), [](const ir::Source& source) { return is_vgpr(source.at); });
   const bool sdwa = instruction.size < kDwordBytes && !has_true16(generation);
@@ -168,7 +176,8 @@ Fault vector_source_fault(ir::Generation generation, const MachineInstruction& i
       instruction.from[2].constant > UINT16_MAX) {
     return "its count has 16 bits";
   }
-  if (reads.literals != 0 && (sdwa || (generation < gfx10 && !has_short_encoding(instruction)))) {
+  if (reads.literals != 0 &&
+      (sdwa || (generation < gfx10 && !has_short_encoding(target, instruction)))) {
     return "this form takes no literal";
   }
   if (reads.literals + reads.sgprs > (generation >= gfx10 ? 2U : 1U)) {
@@ -204,7 +213,8 @@ bool is_inline(ir::Generation generation, uint64_t value, unsigned size) {
   return std::ranges::find(values, low_bytes(value, size)) != values.end();
 }
 
-Fault encoding_fault(ir::Generation generation, const MachineInstruction& instruction) {
+Fault encoding_fault(const ir::Target& target, const MachineInstruction& instruction) {
+  const ir::Generation generation = target.generation;
   if (!has_opcode(generation, instruction.opcode, instruction.size)) {
     return "the target has no such copy instruction";
   }
@@ -216,10 +226,10 @@ Fault encoding_fault(ir::Generation generation, const MachineInstruction& instru
     return "it has two literals";
   }
   if (reads.wide_literal) {
-    return "a 64-bit constant must be inline or below 2^32";
+    return "a 64-bit constant must be inline, or a literal of 32 bits as the instruction extends "
+           "it";
   }
-  return is_scalar(instruction.opcode) ? Fault{}
-                                       : vector_source_fault(generation, instruction, reads);
+  return is_scalar(instruction.opcode) ? Fault{} : vector_source_fault(target, instruction, reads);
 }
 
 } // namespace regproof::verifier

@@ -44,6 +44,18 @@ constexpr bool has_true16(ir::Generation generation) {
   return generation >= ir::Generation::gfx11;
 }
 
+/// Whether the instruction can also be had with a 64-bit literal that is extended with its sign.
+constexpr bool has_signed_form(ir::Generation generation, ir::Opcode opcode) {
+  return opcode == ir::Opcode::v_mov && generation >= ir::Generation::gfx10;
+}
+/// Whether the 64 bits are a negative number of 32.
+constexpr bool is_negative_dword(uint64_t bits) {
+  return ~bits <= INT32_MAX;
+}
+constexpr ir::Location even_pair_of(ir::Location byte) {
+  return byte - byte.byte() % kPairBytes;
+}
+
 inline std::span<const ir::Source> sources_of(const ir::MachineInstruction& instruction) {
   return {instruction.from.data(), ir::source_count(instruction.opcode)};
 }
@@ -56,8 +68,8 @@ bool register_exists(ir::Generation generation, ir::Location byte);
 std::span<const uint64_t> inline_constants(ir::Generation generation, unsigned size);
 bool is_inline(ir::Generation generation, uint64_t value, unsigned size);
 
-/// Why the generation cannot encode the instruction; nothing if it can.
-std::optional<std::string_view> encoding_fault(ir::Generation generation,
+/// Why the target cannot encode the instruction; nothing if it can.
+std::optional<std::string_view> encoding_fault(const ir::Target& target,
                                                const ir::MachineInstruction& instruction);
 
 } // namespace regproof::verifier

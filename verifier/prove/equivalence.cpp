@@ -97,7 +97,7 @@ public:
   void execute(const ir::MachineInstruction& instruction) {
     std::array<Bytes, 3> in;
     for (unsigned index = 0; index < ir::source_count(instruction.opcode); ++index) {
-      in.at(index) = read(instruction.from.at(index), instruction.size);
+      in.at(index) = read(instruction.from.at(index), instruction.source_size());
     }
     const Bytes result = evaluate(instruction.opcode, in[0], in[1], in[2]);
     if (instruction.opcode == v_swap) {
@@ -120,6 +120,11 @@ private:
     case v_mov:
     case v_swap:
       return a;
+    case v_pk_mov: {
+      Bytes pair = a;
+      pair.insert(pair.end(), b.begin(), b.end());
+      return pair;
+    }
     case s_xor:
     case v_xor:
     case s_cmp_lg:

@@ -49,7 +49,7 @@ bool is_basic(const ir::MachineInstruction& instruction) {
 } // namespace
 
 bool InstructionSet::contains(const ir::MachineInstruction& instruction) const {
-  if (encoding_fault(target.generation, instruction) || instruction.size < unit ||
+  if (encoding_fault(target, instruction) || instruction.size < unit ||
       (basic && !is_basic(instruction))) {
     return false;
   }
@@ -58,9 +58,6 @@ bool InstructionSet::contains(const ir::MachineInstruction& instruction) const {
     return !source.at && !is_inline(target.generation, source.constant, kDwordBytes);
   };
   switch (instruction.opcode) {
-  case v_mov:
-    return (instruction.size != kPairBytes || target.generation >= ir::Generation::gfx90a) &&
-           instruction.to.byte() % instruction.size == 0 && a.at.byte() % instruction.size == 0;
   case v_alignbyte:
     return steps_by_units(c, 1, unit);
   case v_perm:

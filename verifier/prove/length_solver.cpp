@@ -34,6 +34,15 @@ struct StepChoices {
   Row selects; ///< Whether the instruction is `s_cselect`; empty without scc.
 };
 
+/// The constants that an operand can hold, besides the inline ones of its size.
+struct ConstantKind {
+  unsigned size = 0;
+  bool literal = false;
+  bool signed_literal = false;
+
+  auto operator<=>(const ConstantKind&) const = default;
+};
+
 } // namespace
 
 class LengthSolver::Impl {
@@ -193,7 +202,8 @@ private:
   }
 
   /// A literal that holds only if `bits` are a constant that the operand can encode.
-  z3::expr encodable(const Row& bits, unsigned size, bool may_be_literal) {
+  z3::expr encodable(const Row& bits, ConstantKind kind) {
+    const unsigned size = kind.size;
     const z3::expr holds = fresh();
     Row ways{!holds};
     for (const uint64_t value : inline_constants(machine_.set.target.generation, size)) {
@@ -202,10 +212,16 @@ private:
         add_clause({!ways.back(), (value >> bit & 1) != 0 ? bits[bit] : !bits[bit]});
       }
     }
-    if (may_be_literal) {
+    if (kind.literal) {
       ways.push_back(fresh());
       for (unsigned bit = kPairLiteralBits; size == kPairBytes && bit < 8 * size; ++bit) {
         add_clause({!ways.back(), !bits[bit]});
+      }
+    }
+    if (kind.signed_literal) {
+      ways.push_back(fresh());
+      for (unsigned bit = kPairLiteralBits - 1; bit < 8 * size; ++bit) {
+        add_clause({!ways.back(), bits[bit]});
       }
     }
     add_clause(ways);
@@ -215,17 +231,20 @@ private:
   void add_constants(StepChoices& step) {
     for (unsigned operand = 0; operand < 2; ++operand) {
       const Row& bits = step.constants.at(operand) = fresh_row(8 * kPairBytes);
-      std::map<std::pair<unsigned, bool>, z3::expr> kinds;
+      std::map<ConstantKind, z3::expr> kinds;
       for (size_t index = 0; index < candidates_.size(); ++index) {
         const ir::MachineInstruction& pattern = candidates_[index].pattern;
         const ir::Source& source = pattern.from.at(operand);
-        const std::pair<unsigned, bool> kind{pattern.size, source.constant != 0};
+        const bool literal = source.constant != 0;
+        const ConstantKind kind{
+            pattern.source_size(), literal,
+            literal && has_signed_form(machine_.set.target.generation, pattern.opcode)};
         if (operand >= ir::source_count(pattern.opcode) || source.at ||
-            (kind.second && kind.first != kPairBytes)) {
+            (literal && kind.size != kPairBytes)) {
           continue;
         }
         if (!kinds.contains(kind)) {
-          kinds.emplace(kind, encodable(bits, kind.first, kind.second));
+          kinds.emplace(kind, encodable(bits, kind));
         }
         add_clause({!step.chosen[index], kinds.at(kind)});
       }
@@ -369,7 +388,7 @@ private:
       const Row& bits = step.constants.at(operand);
       if (ir::Source& source = instruction.from.at(operand); !source.at) {
         source.constant = 0;
-        for (unsigned bit = 0; !bits.empty() && bit < 8U * instruction.size; ++bit) {
+        for (unsigned bit = 0; !bits.empty() && bit < 8 * instruction.source_size(); ++bit) {
           source.constant |= uint64_t{holds(bits[bit])} << bit;
         }
       }

@@ -24,6 +24,7 @@ public:
     for (const unsigned size : {4U, 8U, 2U, 1U}) {
       add_moves(size);
     }
+    add_packed_moves();
     for (const Location to : destinations(kDwordBytes)) {
       if (is_vgpr(to)) {
         add_shuffles(to);
@@ -103,6 +104,8 @@ private:
     switch (pattern.opcode) {
     case v_alignbyte:
       return {{window_cell(pattern, byte + static_cast<unsigned>(pattern.from[2].constant))}};
+    case v_pk_mov:
+      return {{source_cell(pattern, byte / kDwordBytes, byte % kDwordBytes)}};
     case v_perm:
       return permute_picks(pattern);
     case v_and:
@@ -142,6 +145,17 @@ private:
         }
         if (from.at > to) {
           add(v_swap, size, to, {from});
+        }
+      }
+    }
+  }
+
+  void add_packed_moves() {
+    const std::vector<Source> all = sources(kDwordBytes);
+    for (const Location to : destinations(kPairBytes)) {
+      for (const Source& low : all) {
+        for (const Source& high : all) {
+          add(v_pk_mov, kPairBytes, to, {low, high});
         }
       }
     }

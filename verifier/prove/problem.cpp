@@ -70,7 +70,7 @@ void CopyProblem::allow_named(const Sequence& sequence) {
   for (const ir::MachineInstruction& instruction : sequence) {
     allow(instruction.to, instruction.size);
     for (const ir::Source& source : sources_of(instruction)) {
-      allow(source.at, instruction.size);
+      allow(source.at, instruction.source_size());
     }
   }
 }
@@ -130,9 +130,14 @@ unsigned CopyProblem::counting_bound() const {
       }
     }
   }
-  // Before gfx9 there is neither a swap nor a 64-bit move. An xor can write scc on the side.
-  const size_t vector =
-      set.target.generation >= ir::Generation::gfx9 ? (vgprs.size() + 1) / 2 : vgprs.size();
+  // Without a swap, only neighbours are written together. An xor can write scc on the side.
+  size_t vector = (vgprs.size() + 1) / 2;
+  if (set.target.generation < ir::Generation::gfx9) {
+    for (auto low = vgprs.begin(); low != vgprs.end() && !set.basic; ++low) {
+      vgprs.erase(*low + 1);
+    }
+    vector = vgprs.size();
+  }
   return static_cast<unsigned>(vector + std::max<size_t>(sgpr_pairs.size(), scc ? 1 : 0));
 }
 

@@ -45,12 +45,13 @@ bool within_files(ir::Location at, unsigned size, ir::RegisterCounts files) {
 std::optional<std::string_view> instruction_fault(const CopyProblem& problem,
                                                   const ir::MachineInstruction& instruction) {
   const auto within = [&](const ir::Source& operand) {
-    return within_files(operand.at, instruction.size, problem.copy.files);
+    return within_files(operand.at, instruction.source_size(), problem.copy.files);
   };
-  if (const auto fault = encoding_fault(problem.set.target.generation, instruction)) {
+  if (const auto fault = encoding_fault(problem.set.target, instruction)) {
     return fault;
   }
-  if (!within({instruction.to}) || !std::ranges::all_of(sources_of(instruction), within)) {
+  if (!within_files(instruction.to, instruction.size, problem.copy.files) ||
+      !std::ranges::all_of(sources_of(instruction), within)) {
     return "it touches a register beyond the limit";
   }
   return std::nullopt;
@@ -109,9 +110,9 @@ Judgement Prover::check(const CopyProblem& problem, const Sequence& sequence) {
   for (const ir::MachineInstruction& instruction : sequence) {
     if (const auto fault = instruction_fault(problem, instruction)) {
       return {.verdict = ProofVerdict::wrong,
-              .reason = fmt::format("'{}' cannot be used on {}: {}",
-                                    print_assembly(target.generation, instruction),
-                                    target.info().name, *fault)};
+              .reason =
+                  fmt::format("'{}' cannot be used on {}: {}", print_assembly(target, instruction),
+                              target.info().name, *fault)};
     }
   }
   const EquivalenceResult result = solvers_->equivalence.check(problem.copy, target, sequence);

@@ -1,5 +1,7 @@
 #include "verifier/wave/executor.h"
 
+#include "alloc/ir/parallel_copy.h"
+
 // What the machine instructions do to real bits, as the instruction set defines them.
 namespace regproof::verifier::wave {
 namespace {
@@ -73,7 +75,10 @@ void Executor::machine(const ir::Instruction& instruction) {
   using Pair = std::array<WaveWord, 2>;
   std::array<Pair, 3> sources;
   for (size_t i = 0; i < operands.size(); ++i) {
-    files.read(operands[i], size, sources[i].data());
+    files.read(operands[i], ir::source_size(opcode, size), sources[i].data());
+  }
+  if (opcode == Opcode::v_pk_mov) {
+    sources[0][1] = sources[1][0];
   }
   WaveWord scc;
   if (opcode == Opcode::s_cselect) {

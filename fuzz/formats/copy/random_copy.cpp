@@ -101,8 +101,10 @@ private:
   }
 
   ir::Source any_constant(unsigned size) {
-    constexpr std::array<uint64_t, 9> kEdges{
-        0, 1, 64, 65, UINT64_MAX, UINT64_MAX - 15, 0x3c00, 0x3f800000, 0x3ff0000000000000};
+    constexpr auto kEdges =
+        std::to_array<uint64_t>({0, 1, 64, 65, UINT64_MAX, UINT64_MAX - 15, 0x3c00, 0x3f800000,
+                                 0x3ff0000000000000, 0x3fc45f306dc9c882, 0x3ff0000000001234,
+                                 0x80000000, 0xffffffff80000000, 0xffffffff7fffffff});
     const uint64_t bits = dice_.percent(60) ? kEdges[dice_.below(kEdges.size())] : dice_.next();
     return {.constant = ir::constant_operand(bits, size).constant};
   }

@@ -21,8 +21,8 @@ ir::Program as_program(const CopyCase& subject, std::span<const ir::MachineInstr
     program.add_instruction(machine.opcode);
     program.add_result(ir::bare<ir::Result>(machine.to, machine.size));
     for (const ir::Source& source : std::span(machine.from).first(source_count(machine.opcode))) {
-      program.add_operand(source.at ? ir::bare<ir::Operand>(source.at, machine.size)
-                                    : ir::constant_operand(source.constant, machine.size));
+      program.add_operand(source.at ? ir::bare<ir::Operand>(source.at, machine.source_size())
+                                    : ir::constant_operand(source.constant, machine.source_size()));
     }
   }
   program.add_instruction(ir::Opcode::opaque, ir::StableId(1)).name =
