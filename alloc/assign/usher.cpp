@@ -53,7 +53,8 @@ void Usher::clear(const Instruction& instruction, const Result& result, Location
     if (!dies(part)) {
       squatters_.push_back(part);
       dwords += (*context_.subranges)[part].dwords();
-      may_move = may_move && ((*context_.subranges)[part].value == source || !is_at_home(part));
+      may_move = may_move && std::ranges::count(moved_, part) == 0 &&
+                 ((*context_.subranges)[part].value == source || !is_at_home(part));
     }
   });
   // A member that starts elsewhere has to move in later, and to evict these then.
@@ -83,6 +84,7 @@ void Usher::clear(const Instruction& instruction, const Result& result, Location
   context_.chooser.note_eviction(result.bank);
   for (size_t i = 0; i < gaps_.size(); ++i) {
     move(instruction, Assignment::Purpose::make_way, squatters_[i], gaps_[i]);
+    moved_.push_back(squatters_[i]);
   }
 }
 

@@ -22,6 +22,7 @@ public:
 
   /// Clears the planned places of the instruction's results, by a copy of its own.
   void make_way(const Instruction& instruction) {
+    moved_.clear();
     for (const Result& result : context_.program->results(instruction)) {
       if (result.value && (*context_.coalescer)[result.value].group) {
         make_way(instruction, result);
@@ -50,6 +51,7 @@ private:
   AssignContext& context_;
   std::vector<SubrangeId> squatters_;
   std::vector<Location> gaps_;
+  std::vector<SubrangeId> moved_; ///< For this instruction. One copy cannot move a part twice.
   std::vector<ValueId> misplaced_;
 };
 

@@ -49,7 +49,9 @@ bool Hoister::seems_invariant(const Instruction& create, const Layout::Loop& loo
 /// Whether all its operands are defined by then. Exec may change in any loop.
 bool Hoister::is_computable(const Instruction& create, BlockId block, uint32_t before) {
   return std::ranges::all_of(program_->operands(create), [&](const Operand& written) {
-    const Operand read = numbers_->simplest(written);
+    // A scalar phi that repeats one value still marks the trip on which lanes take their copy.
+    const bool changes_bank = written.bank != program_->results(create)[0].bank;
+    const Operand read = changes_bank ? written : numbers_->simplest(written);
     if (!read.value) {
       return !read.is_storage();
     }

@@ -31,11 +31,14 @@ bool AssignedProgram::suits_passage(const Instruction& instruction) const {
     return !is_vector(access) ||
            (is_whole(access) && access.at.dword() + dwords_for(access.size()) <= registers);
   };
+  if (std::ranges::none_of(results, is_vector) && std::ranges::none_of(operands, is_vector)) {
+    return true;
+  }
   if (!std::ranges::all_of(results, suits) || !std::ranges::all_of(operands, suits)) {
     return false;
   }
   if (moves_bytes(instruction.opcode)) {
-    return std::ranges::none_of(results, is_vector) || std::ranges::all_of(operands, is_whole);
+    return std::ranges::all_of(operands, is_whole);
   }
   const Instruction& model = constrained->instructions[models[program->index_of(instruction)]];
   for (unsigned i = 0; i < results.size(); ++i) {

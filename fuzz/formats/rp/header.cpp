@@ -37,6 +37,10 @@ Options draw_options(FeatureDice& dice) {
   if (dice.uses(Feature::disable_option)) {
     turn_on_some("no-", dice.percent(50) ? 20 : 80);
   }
+  // Recolouring takes several times as long as all else, on programs as tight as these.
+  if (dice.uses(Feature::no_recolour)) {
+    options.set(Option::no_recolour);
+  }
   return options;
 }
 

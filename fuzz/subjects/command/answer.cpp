@@ -44,8 +44,9 @@ Switches FeatureWishes::as_switches() const {
   for (const FeatureInfo& info : kFeatures) {
     const Switch wish = switches[info.feature];
     const bool is_left_out = wish == Switch::varied && restricted && !named_by_only[info.feature];
-    const bool is_for_built_in =
-        info.feature == Feature::force_option || info.feature == Feature::disable_option;
+    const bool is_for_built_in = info.feature == Feature::force_option ||
+                                 info.feature == Feature::disable_option ||
+                                 info.feature == Feature::no_recolour;
     all[static_cast<size_t>(info.feature)] = is_left_out || is_for_built_in ? Switch::off : wish;
   }
   return all;
