@@ -1,2 +1,2 @@
-s_nop 0 ; waitv_mov_b32 v1, 0
-v_mov_b32 v0, v1
+s_nop 0 ; waitv_mov_b32 v2, 0
+v_mov_b32 v0, v2
