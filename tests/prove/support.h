@@ -36,6 +36,6 @@ inline std::string sweep_test_name(const testing::TestParamInfo<const char*>& sw
 constexpr std::array kQuickSweeps{
     "gfx9-dwords-5", "gfx9-dwords-6", "gfx8-dwords-4",  "gfx8-dwords-5",  "salu-dwords-4",
     "gfx8-halves-2", "gfx9-halves-2", "gfx10-halves-2", "gfx11-halves-2", "gfx8-bytes-1",
-    "gfx9-bytes-1",  "gfx10-bytes-1", "gfx11-bytes-1",  "gfx9-tuple-4", "gfx90a-tuple-4"};
+    "gfx9-bytes-1",  "gfx10-bytes-1", "gfx11-bytes-1",  "gfx9-tuple-4",   "gfx90a-tuple-4"};
 
 } // namespace regproof::prove_tests
