@@ -16,6 +16,10 @@ public:
   [[nodiscard]] bool dominates(BlockId a, BlockId b) const {
     return a == b || (is_reducible_ && ancestor(b, nodes_[a.index].depth) == a);
   }
+  /// The last block that dominates both; none in a graph that is not reducible.
+  [[nodiscard]] BlockId common(BlockId a, BlockId b) const {
+    return is_reducible_ ? common_ancestor(a, b) : BlockId();
+  }
   /// None for the entry, and in a graph that is not reducible.
   [[nodiscard]] BlockId parent(BlockId block) const {
     return is_reducible_ && block.index != 0 ? nodes_[block.index].parent : BlockId();

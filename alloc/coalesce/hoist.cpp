@@ -4,6 +4,8 @@ namespace regproof::alloc {
 namespace {
 
 constexpr unsigned kMostDwordsPerNest = 8;
+/// A constant is pooled if that saves this many loads.
+constexpr size_t kLeastSaving = 3;
 /// A vector is hoisted out of at most this many loops, which keeps the cost of asking constant.
 constexpr unsigned kMostLevels = 8;
 
@@ -21,7 +23,14 @@ void Hoister::reset(const Program& program, const Layout& layout, const ValueNum
                                 : LoopId(static_cast<uint32_t>(nest_.size())));
   }
   hoists_.clear();
+  loads_.clear();
   added_ = {};
+}
+
+/// The last instruction of the block before which a value of the graph can be defined.
+uint32_t Hoister::end_of(BlockId block, Graph graph) const {
+  return graph == Graph::logical ? per_lane_code(*program_, block).last
+                                 : (*program_)[block].end_instruction() - 1;
 }
 
 BlockId Hoister::block_of(uint32_t instruction) const {
@@ -84,8 +93,7 @@ bool Hoister::consider(BlockId block, const Instruction& create) {
     if (!above || layout_->loop_of(above) != (*layout_)[loop].parent) {
       break;
     }
-    const uint32_t before = graph == Graph::logical ? per_lane_code(*program_, above).last
-                                                    : (*program_)[above].end_instruction() - 1;
+    const uint32_t before = end_of(above, graph);
     if (!is_computable(create, above, before)) {
       break;
     }
@@ -99,6 +107,61 @@ bool Hoister::consider(BlockId block, const Instruction& create) {
   unsigned& added = vector.bank == Bank::scalar ? added_.sgprs : added_.vgprs;
   added = std::max(added, taken);
   return true;
+}
+
+void Hoister::note_constant(BlockId block, const Instruction& load, uint64_t bits) {
+  const Result& result = program_->results(load)[0];
+  loads_.push_back({result.bank, result.bytes.size, bits, program_->index_of(load), block});
+}
+
+void Hoister::pool(std::span<const Load> loads,
+                   const std::function<void(ValueId, ValueId)>& replace) {
+  const Graph graph = ir::graph_of(loads[0].bank);
+  const Dominators& dominators = dominators_.of(graph);
+  BlockId top = loads[0].block;
+  for (size_t at = 1; at < loads.size() && top; ++at) {
+    top = dominators.common(top, loads[at].block);
+  }
+  while (top && layout_->loop_of(top)) {
+    top = dominators.parent(top);
+  }
+  if (!top) {
+    return;
+  }
+  const auto first_there = std::ranges::find(loads, top, &Load::block);
+  const Load& leader = first_there == loads.end() ? loads[0] : *first_there;
+  const auto value_of = [this](const Load& load) {
+    return program_->results(program_->instructions[load.instruction])[0].value;
+  };
+  hoists_.push_back(
+      {leader.block == top ? leader.instruction : end_of(top, graph), leader.instruction});
+  for (const Load& load : loads) {
+    replace(value_of(load), value_of(leader));
+  }
+  (leader.bank == Bank::scalar ? added_.sgprs : added_.vgprs) += dwords_for(leader.size);
+}
+
+/// One in VGPRs and two in SGPRs, which are cheaper.
+void Hoister::pool_constants(const std::function<void(ValueId, ValueId)>& replace) {
+  std::ranges::sort(loads_);
+  PerBank<std::array<std::span<const Load>, 2>> commonest;
+  for (auto first = loads_.begin(); first != loads_.end();) {
+    const auto end = std::find_if(first, loads_.end(), [&](const Load& load) {
+      return load.bank != first->bank || load.size != first->size || load.bits != first->bits;
+    });
+    std::span<const Load> equal(std::exchange(first, end), end);
+    for (std::span<const Load>& best : commonest[equal[0].bank]) {
+      if (equal.size() > best.size()) {
+        std::swap(equal, best);
+      }
+    }
+  }
+  for (const auto loads :
+       {commonest[Bank::vector][0], commonest[Bank::scalar][0], commonest[Bank::scalar][1]}) {
+    if (loads.size() > kLeastSaving) {
+      pool(loads, replace);
+    }
+  }
 }
 
 std::span<const Hoister::Hoist> Hoister::sorted() {

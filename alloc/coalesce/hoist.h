@@ -3,13 +3,14 @@
 #include "alloc/analysis/dominators.h"
 #include "alloc/coalesce/value_numbers.h"
 
+#include <functional>
 #include <vector>
 
 namespace regproof::alloc {
 
-/// Finds where to build a vector that does not change in a loop: at the end of the block that
-/// dominates the outermost such loop. It then takes registers throughout the loop, so each nest of
-/// loops gets only a few.
+/// Finds what is better built once, ahead: a vector that does not change in a loop, before the
+/// outermost such loop, and a constant that is loaded again and again, where it dominates all its
+/// loads. These then take registers for longer, so there are only a few of each.
 class Hoister {
 public:
   struct Hoist {
@@ -24,12 +25,29 @@ public:
   /// hoisted.
   bool consider(BlockId block, const Instruction& create);
 
+  /// For a copy-like operation of the block whose one result is this constant.
+  void note_constant(BlockId block, const Instruction& load, uint64_t bits);
+  /// Pools the commonest constants. Visits `(value, leader)` for each value that is not to be
+  /// loaded where it was, with the one that stands for it, which may be itself.
+  void pool_constants(const std::function<void(ValueId, ValueId)>& replace);
+
   /// In the order of their places, once all have been considered.
   [[nodiscard]] std::span<const Hoist> sorted();
   /// The most that any point gains in pressure.
   [[nodiscard]] ir::RegisterCounts added_pressure() const { return added_; }
 
 private:
+  struct Load {
+    Bank bank;
+    uint8_t size;
+    uint64_t bits;
+    uint32_t instruction;
+    BlockId block;
+    auto operator<=>(const Load&) const = default;
+  };
+
+  [[nodiscard]] uint32_t end_of(BlockId block, Graph graph) const;
+  void pool(std::span<const Load> loads, const std::function<void(ValueId, ValueId)>& replace);
   [[nodiscard]] bool seems_invariant(const Instruction& create, const Layout::Loop& loop) const;
   [[nodiscard]] BlockId block_of(uint32_t instruction) const;
   [[nodiscard]] bool is_computable(const Instruction& create, BlockId block, uint32_t before);
@@ -41,6 +59,7 @@ private:
   std::vector<PerBank<unsigned>> taken_; ///< Dwords, per loop that is in no other.
   std::vector<LoopId> nest_;             ///< Per loop: that loop.
   std::vector<Hoist> hoists_;
+  std::vector<Load> loads_;
   ir::RegisterCounts added_;
 };
 

@@ -10,13 +10,15 @@ bool assembles(Opcode opcode) {
   return opcode == Opcode::create || opcode == Opcode::insert;
 }
 
-bool builds_vector(const Program& program, const Instruction& instruction) {
-  if (instruction.opcode != Opcode::copy || instruction.result_count != 1) {
-    return instruction.opcode == Opcode::create;
+/// Whether the instruction makes one value, anywhere, that it may as well make earlier.
+bool is_movable(const Program& program, const Instruction& instruction) {
+  if ((instruction.opcode != Opcode::copy && instruction.opcode != Opcode::create) ||
+      instruction.result_count != 1) {
+    return false;
   }
   const Result& result = program.results(instruction)[0];
-  return result.bank == Bank::vector && !result.placement.fixed &&
-         program.operands(instruction)[0].bank == Bank::scalar;
+  return result.value && result.bank != Bank::linear && !result.placement.fixed &&
+         !program[result.value].boolean;
 }
 
 } // namespace
@@ -33,7 +35,7 @@ void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters
   find_live_dwords();
   hoister_.reset(in, layout_, numbers_);
   if (may_hoist && !in.header.options.has(ir::Option::no_hoist)) {
-    hoist_vectors();
+    hoist();
   }
   if (!in.header.options.has(ir::Option::no_share_lanes)) {
     share_lanes();
@@ -50,22 +52,22 @@ void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters
   out.all_placements = in.all_placements;
   auto special = numbers_.special().begin();
   const auto hoists = hoister_.sorted();
-  auto hoist = hoists.begin();
+  auto hoisted = hoists.begin();
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
     add_twin_block(out, in[block_]);
     const uint32_t end = in[block_].end_instruction();
     for (uint32_t at = in[block_].first_instruction; at < end;) {
       const uint32_t next_special = special == numbers_.special().end() ? end : *special;
-      const uint32_t next_hoist = hoist == hoists.end() ? end : hoist->before;
+      const uint32_t next_hoist = hoisted == hoists.end() ? end : hoisted->before;
       if (const uint32_t stop = std::min({end, next_special, next_hoist}); at < stop) {
         at = emit_plain(at, stop);
       } else if (at == next_hoist) {
         paths.count(Path::hoist);
-        emit(in.instructions[hoist++->create]);
+        emit(in.instructions[hoisted++->create]);
       } else {
         const Instruction& instruction = in.instructions[at++];
         ++special;
-        if (!builds_vector(in, instruction) ||
+        if (!is_movable(in, instruction) ||
             !uses_[in.results(instruction)[0].value.index].is_hoisted) {
           emit(instruction);
         }
@@ -226,21 +228,35 @@ void Rewriter::find_live_dwords() {
   }
 }
 
-/// A vector that is moved again in the loop would gain nothing.
-void Rewriter::hoist_vectors() {
+/// What is moved again where it is read would gain nothing.
+void Rewriter::hoist() {
   BlockId block(0);
-  for (const uint32_t index :
-       numbers_.special().first(layout_.loops().empty() ? 0 : numbers_.special().size())) {
+  for (const uint32_t index : numbers_.special()) {
     const Instruction& instruction = in_->instructions[index];
-    if (!builds_vector(*in_, instruction)) {
+    if (!is_movable(*in_, instruction)) {
+      continue;
+    }
+    const Result& result = in_->results(instruction)[0];
+    Use& use = uses_[result.value.index];
+    if (use.dwords != dwords_touched(0, result.size()) || use.is_moved ||
+        numbers_.is_fixed(result.value)) {
       continue;
     }
     while ((*in_)[block].end_instruction() <= index) {
       ++block.index;
     }
-    Use& use = uses_[in_->results(instruction)[0].value.index];
-    use.is_hoisted = use.dwords != 0 && !use.is_moved && hoister_.consider(block, instruction);
+    if (const Operand read = numbers_.simplest(in_->whole<Operand>(result.value));
+        read.is_constant()) {
+      hoister_.note_constant(block, instruction, read.constant);
+    } else if (instruction.opcode == Opcode::create ||
+               in_->operands(instruction)[0].bank != result.bank) {
+      use.is_hoisted = hoister_.consider(block, instruction);
+    }
   }
+  hoister_.pool_constants([this](ValueId value, ValueId leader) {
+    uses_[value.index].is_hoisted = true;
+    uses_[value.index].vector = value == leader ? ValueId() : leader;
+  });
 }
 
 /// A value that goes into a vector and is read again would need a move. If both are defined in one
@@ -294,7 +310,9 @@ Operand Rewriter::in_lane(Operand read, const Instruction& reader) {
         use.create < (*in_)[block_].end_instruction()) {
       break;
     }
-    paths_->count(Path::share_lanes);
+    if (!use.is_hoisted) {
+      paths_->count(Path::share_lanes);
+    }
     read.bytes = {unsigned{read.bytes.offset} + use.offset, read.size()};
     read.value = use.vector;
   }

@@ -48,7 +48,7 @@ private:
   [[nodiscard]] bool is_kept(const Result& result) const;
   [[nodiscard]] bool is_kept(const Instruction& instruction) const;
 
-  void hoist_vectors();
+  void hoist();
   void share_lanes();
 
   uint32_t emit_plain(uint32_t first, uint32_t stop);

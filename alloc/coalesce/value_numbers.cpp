@@ -101,6 +101,7 @@ void ValueNumbers::note_instruction(const Instruction& instruction) {
     }
     facts.readable_offsets &= static_cast<uint8_t>(offsets >> (operand.bytes.offset % kDwordBytes));
     facts.updated |= operand.update;
+    facts.fixed |= static_cast<bool>(operand.placement.fixed);
     facts.plainly_read |= is_plain ? dwords_touched(operand.bytes.offset, operand.size()) : 0;
   }
 }

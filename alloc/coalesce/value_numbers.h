@@ -58,6 +58,9 @@ public:
   /// Whether some instruction overwrites the value in place, which makes copies of it differ.
   [[nodiscard]] bool is_updated(ValueId value) const { return facts_[value.index].updated; }
 
+  /// Whether some instruction reads the value from a fixed place.
+  [[nodiscard]] bool is_fixed(ValueId value) const { return facts_[value.index].fixed; }
+
 private:
   enum class Content : uint8_t { unknown, constant, undefined };
 
@@ -71,6 +74,7 @@ private:
         0b1111; ///< Bit k: every reader can reach it at byte k of a register.
     Content content = Content::unknown;
     bool updated = false;
+    bool fixed = false;
   };
 
   [[nodiscard]] std::span<const uint32_t> special_in(BlockId block) const;
