@@ -76,6 +76,7 @@ struct Allocator::Passes {
   void tidy(const Files& files);
   std::optional<Overflow> assign_and_lower(Files files);
   bool can_afford(ir::RegisterCounts hoisted);
+  void join();
   void rewrite(const Program& input);
   std::optional<Overflow> with_spilling(const Program& program, Overflow overflow);
   std::optional<Overflow> spill_and_assign(SpillAim scalars, SpillAim vectors);
@@ -160,13 +161,9 @@ void Allocator::Passes::tidy(const Files& files) {
   }
 }
 
-/// For the program last analysed.
+/// For the program last analysed and joined.
 std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   const Program& program = liveness.program();
-  {
-    const Stopwatch watch(timings.coalesce);
-    coalescer.compute(liveness, paths);
-  }
   {
     const Stopwatch watch(timings.liveness);
     files.size = first_files(files);
@@ -230,19 +227,40 @@ bool Allocator::Passes::can_afford(ir::RegisterCounts hoisted) {
          header.target.occupancy(with) == header.target.occupancy(without);
 }
 
-/// Leaves the rewritten program analysed.
+void Allocator::Passes::join() {
+  const Stopwatch watch(timings.coalesce);
+  coalescer.compute(liveness, paths);
+}
+
+/// Leaves the rewritten program analysed and joined. It starts again without hoisting if that took
+/// too much room, and once more to recompute the cheap values that could not be joined.
 void Allocator::Passes::rewrite(const Program& input) {
-  for (const bool may_hoist : {true, false}) {
+  for (Rewriter::Choices choices;;) {
     paths = {};
     {
       const Stopwatch watch(timings.coalesce);
-      rewriter.run(input, may_hoist, rewritten_or_lowered, paths);
+      rewriter.run(input, choices, rewritten_or_lowered, paths);
     }
     observe("rewrite", rewritten_or_lowered);
     analyse(rewritten_or_lowered);
-    if (rewriter.hoisted() == ir::RegisterCounts{} || can_afford(rewriter.hoisted())) {
+    if (rewriter.hoisted() != ir::RegisterCounts{} && !can_afford(rewriter.hoisted())) {
+      choices.hoists = false;
+      continue;
+    }
+    join();
+    if (!choices.recomputed.empty()) {
       return;
     }
+    for (const Rewriter::CheapMove& move : rewriter.cheap_moves()) {
+      if (!coalescer.are_joined(move.result, move.source, move.distance) &&
+          !coalescer.are_joined(move.result, move.commuted, 0)) {
+        choices.recomputed.push_back(move.operand);
+      }
+    }
+    if (choices.recomputed.empty()) {
+      return;
+    }
+    std::ranges::sort(choices.recomputed);
   }
 }
 
@@ -274,6 +292,7 @@ std::optional<Overflow> Allocator::Passes::spill_and_assign(SpillAim scalars, Sp
     }
     analyse(spilled[Bank::vector]);
   }
+  join();
   return assign_and_lower(files);
 }
 
@@ -363,6 +382,7 @@ Outcome Allocator::Passes::allocate(const Program& input) {
   }();
   const ir::RegisterCounts limits = input.header.limits();
   if (demand.vgprs <= limits.vgprs && demand.sgprs <= limits.sgprs) {
+    join();
     overflow = assign_and_lower({});
     if (!overflow) {
       paths.count(Path::rewrite_abandoned);

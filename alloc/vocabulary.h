@@ -143,6 +143,12 @@ inline PerLaneCode per_lane_code(const Program& program, BlockId block) {
   return code;
 }
 
+/// The last instruction of the block before which a value of the graph can be defined.
+inline uint32_t end_of_code(const Program& program, BlockId block, Graph graph) {
+  return graph == Graph::logical ? per_lane_code(program, block).last
+                                 : program[block].end_instruction() - 1;
+}
+
 /// A fault in the input that only analysis reveals. `Allocator` turns it into an `Outcome`.
 struct InvalidInput : std::runtime_error {
   InvalidInput(const std::string& cause, uint32_t blamed)

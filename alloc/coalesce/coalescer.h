@@ -53,6 +53,11 @@ public:
   [[nodiscard]] const DwordNumbers& numbers() const { return numbers_; }
   [[nodiscard]] const Membership& operator[](ValueId value) const { return members_[value.index]; }
   [[nodiscard]] const Group& operator[](GroupId group) const { return groups_[group.index]; }
+  /// Whether `b` is to start `distance` bytes after `a`.
+  [[nodiscard]] bool are_joined(ValueId a, ValueId b, int distance) const {
+    return b && members_[a.index].group && members_[a.index].group == members_[b.index].group &&
+           members_[b.index].offset - members_[a.index].offset == distance;
+  }
   [[nodiscard]] size_t group_count() const { return groups_.size(); }
   [[nodiscard]] std::span<const Stay> stays(GroupId id) const {
     return std::span(stays_).subspan(groups_[id.index].first_stay, groups_[id.index].stay_count);

@@ -27,12 +27,6 @@ void Hoister::reset(const Program& program, const Layout& layout, const ValueNum
   added_ = {};
 }
 
-/// The last instruction of the block before which a value of the graph can be defined.
-uint32_t Hoister::end_of(BlockId block, Graph graph) const {
-  return graph == Graph::logical ? per_lane_code(*program_, block).last
-                                 : (*program_)[block].end_instruction() - 1;
-}
-
 BlockId Hoister::block_of(uint32_t instruction) const {
   const auto after =
       std::ranges::upper_bound(program_->blocks, instruction, {}, &ir::Block::first_instruction);
@@ -93,7 +87,7 @@ bool Hoister::consider(BlockId block, const Instruction& create) {
     if (!above || layout_->loop_of(above) != (*layout_)[loop].parent) {
       break;
     }
-    const uint32_t before = end_of(above, graph);
+    const uint32_t before = end_of_code(*program_, above, graph);
     if (!is_computable(create, above, before)) {
       break;
     }
@@ -134,7 +128,7 @@ void Hoister::pool(std::span<const Load> loads,
     return program_->results(program_->instructions[load.instruction])[0].value;
   };
   hoists_.push_back(
-      {leader.block == top ? leader.instruction : end_of(top, graph), leader.instruction});
+      {leader.block == top ? leader.instruction : end_of_code(*program_, top, graph), leader.instruction});
   for (const Load& load : loads) {
     replace(value_of(load), value_of(leader));
   }
@@ -162,11 +156,6 @@ void Hoister::pool_constants(const std::function<void(ValueId, ValueId)>& replac
       pool(loads, replace);
     }
   }
-}
-
-std::span<const Hoister::Hoist> Hoister::sorted() {
-  std::ranges::sort(hoists_);
-  return hoists_;
 }
 
 } // namespace regproof::alloc

@@ -15,8 +15,7 @@ class Hoister {
 public:
   struct Hoist {
     uint32_t before; ///< An instruction.
-    uint32_t create;
-    auto operator<=>(const Hoist&) const = default;
+    uint32_t instruction;
   };
 
   void reset(const Program& program, const Layout& layout, const ValueNumbers& numbers);
@@ -31,8 +30,7 @@ public:
   /// loaded where it was, with the one that stands for it, which may be itself.
   void pool_constants(const std::function<void(ValueId, ValueId)>& replace);
 
-  /// In the order of their places, once all have been considered.
-  [[nodiscard]] std::span<const Hoist> sorted();
+  [[nodiscard]] std::span<const Hoist> hoists() const { return hoists_; }
   /// The most that any point gains in pressure.
   [[nodiscard]] ir::RegisterCounts added_pressure() const { return added_; }
 
@@ -46,7 +44,6 @@ private:
     auto operator<=>(const Load&) const = default;
   };
 
-  [[nodiscard]] uint32_t end_of(BlockId block, Graph graph) const;
   void pool(std::span<const Load> loads, const std::function<void(ValueId, ValueId)>& replace);
   [[nodiscard]] bool seems_invariant(const Instruction& create, const Layout::Loop& loop) const;
   [[nodiscard]] BlockId block_of(uint32_t instruction) const;

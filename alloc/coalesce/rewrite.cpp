@@ -21,9 +21,16 @@ bool is_movable(const Program& program, const Instruction& instruction) {
          !program[result.value].boolean;
 }
 
+size_t position_of(const std::vector<uint32_t>& sorted, uint32_t element) {
+  return static_cast<size_t>(std::ranges::lower_bound(sorted, element) - sorted.begin());
+}
+
 } // namespace
 
-void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters& paths) {
+void Rewriter::run(const Program& in, const Choices& choices, Program& out, PathCounters& paths) {
+  choices_ = &choices;
+  early_.clear();
+  cheap_moves_.clear();
   in_ = &in;
   out_ = &out;
   paths_ = &paths;
@@ -34,9 +41,11 @@ void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters
   numbers_.compute(in, layout_, paths);
   find_live_dwords();
   hoister_.reset(in, layout_, numbers_);
-  if (may_hoist && !in.header.options.has(ir::Option::no_hoist)) {
+  if (choices.hoists && !in.header.options.has(ir::Option::no_hoist)) {
     hoist();
   }
+  clone_for_phis();
+  std::ranges::sort(early_);
   if (!in.header.options.has(ir::Option::no_share_lanes)) {
     share_lanes();
   }
@@ -51,19 +60,17 @@ void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters
   out.all_forms = in.all_forms;
   out.all_placements = in.all_placements;
   auto special = numbers_.special().begin();
-  const auto hoists = hoister_.sorted();
-  auto hoisted = hoists.begin();
+  auto early = early_.begin();
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
     add_twin_block(out, in[block_]);
     const uint32_t end = in[block_].end_instruction();
     for (uint32_t at = in[block_].first_instruction; at < end;) {
       const uint32_t next_special = special == numbers_.special().end() ? end : *special;
-      const uint32_t next_hoist = hoisted == hoists.end() ? end : hoisted->before;
-      if (const uint32_t stop = std::min({end, next_special, next_hoist}); at < stop) {
+      const uint32_t next_early = early == early_.end() ? end : early->before;
+      if (const uint32_t stop = std::min({end, next_special, next_early}); at < stop) {
         at = emit_plain(at, stop);
-      } else if (at == next_hoist) {
-        paths.count(Path::hoist);
-        emit(in.instructions[hoisted++->create]);
+      } else if (at == next_early) {
+        emit_early(*early++);
       } else {
         const Instruction& instruction = in.instructions[at++];
         ++special;
@@ -77,10 +84,9 @@ void Rewriter::run(const Program& in, bool may_hoist, Program& out, PathCounters
   out.link();
 }
 
-/// The cheap instruction to run again in place of moving the operand, if it would have to move.
-const Instruction* Rewriter::recomputation(const Instruction& reader, unsigned operand) const {
-  const bool is_moved = moves_bytes(reader.opcode) ? reader.opcode != Opcode::phi
-                                                   : tied_result(*in_, reader, operand) != nullptr;
+/// The cheap instruction that could run again in place of a move of the operand.
+const Instruction* Rewriter::cheap_source(const Instruction& reader, unsigned operand) const {
+  const bool is_moved = moves_bytes(reader.opcode) || tied_result(*in_, reader, operand) != nullptr;
   if (!is_moved || in_->header.options.has(ir::Option::no_rematerialise)) {
     return nullptr;
   }
@@ -91,8 +97,73 @@ const Instruction* Rewriter::recomputation(const Instruction& reader, unsigned o
       (moves_bytes(reader.opcode) && read.bank != in_->results(reader)[0].bank)) {
     return nullptr;
   }
-  const Instruction& definition = in_->instructions[numbers_.definition(read.value).instruction];
-  return is_cheap(*in_, definition) ? &definition : nullptr;
+  const ValueNumbers::Definition definition = numbers_.definition(read.value);
+  const Instruction& instruction = in_->instructions[definition.instruction];
+  return definition.is_removable && is_cheap(*in_, instruction) ? &instruction : nullptr;
+}
+
+const Instruction* Rewriter::recomputation(const Instruction& reader, unsigned operand) const {
+  return std::ranges::binary_search(choices_->recomputed, reader.first_operand + operand)
+             ? cheap_source(reader, operand)
+             : nullptr;
+}
+
+ValueId Rewriter::add_value_like(ValueId value) {
+  if (!labels_) {
+    labels_.emplace(in_->values);
+  }
+  return labels_->add_value(*out_, (*in_)[value]);
+}
+
+/// A phi's operand is recomputed at the end of the predecessor, which may be written first.
+void Rewriter::clone_for_phis() {
+  const std::vector<uint32_t>& recomputed = choices_->recomputed;
+  phi_clones_.assign(recomputed.size(), {});
+  for (BlockId block(0); !recomputed.empty() && block.index < in_->blocks.size(); ++block.index) {
+    for (const Instruction& phi : phis_of(*in_, block)) {
+      const Graph graph = graph_of_phi(*in_, phi);
+      for (unsigned i = 0; i < phi.operand_count; ++i) {
+        if (const Instruction* cheap = recomputation(phi, i)) {
+          const ValueId clone = add_value_like(in_->results(*cheap)[0].value);
+          phi_clones_[position_of(recomputed, phi.first_operand + i)] = clone;
+          early_.push_back({end_of_code(*in_, in_->predecessors(block, graph)[i], graph),
+                            in_->index_of(*cheap), clone});
+        }
+      }
+    }
+  }
+}
+
+void Rewriter::note_cheap_move(const Instruction& reader, unsigned operand, ValueId source) {
+  const auto note = [&](const Result& result, int distance, ValueId commuted = {}) {
+    if (result.value && is_kept(result)) {
+      cheap_moves_.push_back({reader.first_operand + operand, result.value, source, distance, commuted});
+    }
+  };
+  if (reader.opcode == Opcode::phi) {
+    note(in_->results(reader)[0], 0);
+  } else if (moves_bytes(reader.opcode)) {
+    for_each_piece(*in_, reader, [&](const Piece& piece) {
+      if (piece.operand == operand) {
+        note(in_->results(reader)[piece.result], static_cast<int>(piece.result_byte - piece.operand_byte));
+      }
+    });
+  } else {
+    const bool commutes = operand == reader.commute_a || operand == reader.commute_b;
+    const unsigned other = unsigned{reader.commute_a} + reader.commute_b - operand;
+    note(*tied_result(*in_, reader, operand), 0,
+         commutes ? numbers_.original(in_->operands(reader)[other]).value : ValueId());
+  }
+}
+
+void Rewriter::emit_early(const Early& early) {
+  const Instruction& instruction = in_->instructions[early.instruction];
+  if (early.clone) {
+    add_recomputation(*out_, *in_, instruction, early.clone);
+  } else {
+    paths_->count(Path::hoist);
+    emit(instruction);
+  }
 }
 
 bool Rewriter::is_kept(const Result& result) const {
@@ -167,8 +238,10 @@ void Rewriter::mark_sources(ValueId value) {
     mark_operands(instruction);
   } else if (instruction.opcode == Opcode::phi) {
     for_each_run(result, 0, result.size(), {}, [&](unsigned first, unsigned size, bool live) {
-      for (size_t i = 0; live && i < operands.size(); ++i) {
-        mark(slice(numbers_.simplest(operands[i]), first, size));
+      for (unsigned i = 0; live && i < operands.size(); ++i) {
+        if (recomputation(instruction, i) == nullptr) {
+          mark(slice(numbers_.simplest(operands[i]), first, size));
+        }
       }
     });
   } else {
@@ -257,6 +330,9 @@ void Rewriter::hoist() {
     uses_[value.index].is_hoisted = true;
     uses_[value.index].vector = value == leader ? ValueId() : leader;
   });
+  for (const Hoister::Hoist& hoist : hoister_.hoists()) {
+    early_.push_back({hoist.before, hoist.instruction, {}});
+  }
 }
 
 /// A value that goes into a vector and is read again would need a move. If both are defined in one
@@ -282,7 +358,8 @@ void Rewriter::share_lanes() {
     const Result& vector = in_->results(instruction)[0];
     for_each_piece(*in_, instruction, [&](const Piece& piece) {
       const Operand read = numbers_.simplest(in_->operands(instruction)[piece.operand]);
-      if (!read.value || read.bank != vector.bank || read.bank == Bank::linear) {
+      if (!read.value || read.bank != vector.bank || read.bank == Bank::linear ||
+          cheap_source(instruction, piece.operand) != nullptr) {
         return;
       }
       const ir::Value& type = (*in_)[read.value];
@@ -330,12 +407,16 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
       moves_bytes(instruction.opcode) ? numbers_.simplest(written) : numbers_.original(written);
   if (const Instruction* definition = recomputation(instruction, operand)) {
     paths_->count(Path::rematerialise);
-    if (!labels_) {
-      labels_.emplace(in_->values);
+    if (instruction.opcode == Opcode::phi) {
+      read.value = phi_clones_[position_of(choices_->recomputed, instruction.first_operand + operand)];
+      return read;
     }
-    read.value = labels_->add_value(*out_, (*in_)[read.value]);
+    read.value = add_value_like(read.value);
     add_recomputation(*out_, *in_, *definition, read.value);
     return read;
+  }
+  if (cheap_source(instruction, operand) != nullptr) {
+    note_cheap_move(instruction, operand, read.value);
   }
   if (!read.value) {
     paths_->count(read.is_undef() ? Path::erase_undefined : Path::rematerialise);

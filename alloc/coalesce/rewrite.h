@@ -14,16 +14,30 @@
 namespace regproof::alloc {
 
 /// The half of the coalescer that changes the program, before any spilling. It reads originals in
-/// place of copies, drops dead copies and dead lanes, recomputes cheap values where they would be
-/// moved, builds vectors outside the loops that do not change them, and reads a vector's lane in
-/// place of the value that went into it.
+/// place of copies, drops dead copies and dead lanes, hoists, recomputes the cheap values that it is
+/// told to, and reads a vector's lane in place of the value that went into it.
 class Rewriter {
 public:
+  struct Choices {
+    bool hoists = true;
+    std::vector<uint32_t> recomputed; ///< Sorted indices into `Program::all_operands`.
+  };
+
+  /// An operand could be recomputed. It has to move unless it starts `distance` bytes after `result`.
+  struct CheapMove {
+    uint32_t operand;
+    ValueId result;
+    ValueId source;
+    int distance;
+    ValueId commuted; ///< The other operand, to which the result may be tied instead.
+  };
+
   /// Throws `InvalidInput` if a block cannot be reached.
-  void run(const Program& in, bool may_hoist, Program& out, PathCounters& paths);
+  void run(const Program& in, const Choices& choices, Program& out, PathCounters& paths);
 
   /// The most pressure that hoisting has added at any point.
   [[nodiscard]] ir::RegisterCounts hoisted() const { return hoister_.added_pressure(); }
+  [[nodiscard]] std::span<const CheapMove> cheap_moves() const { return cheap_moves_; }
 
 private:
   struct Use {
@@ -36,6 +50,14 @@ private:
     bool is_hoisted = false;
   };
 
+  /// An instruction that is hoisted, or that is cloned for a phi, goes before another.
+  struct Early {
+    uint32_t before;
+    uint32_t instruction;
+    ValueId clone;
+    auto operator<=>(const Early&) const = default;
+  };
+
   void find_live_dwords();
   void mark(const Operand& read);
   void mark(ValueId value, uint32_t touched);
@@ -44,15 +66,20 @@ private:
   template <class Visit>
   void for_each_run(const Result& result, unsigned first, unsigned size, const Operand& source,
                     Visit visit) const;
+  [[nodiscard]] const Instruction* cheap_source(const Instruction& reader, unsigned operand) const;
   [[nodiscard]] const Instruction* recomputation(const Instruction& reader, unsigned operand) const;
   [[nodiscard]] bool is_kept(const Result& result) const;
   [[nodiscard]] bool is_kept(const Instruction& instruction) const;
 
   void hoist();
+  void clone_for_phis();
+  ValueId add_value_like(ValueId value);
+  void note_cheap_move(const Instruction& reader, unsigned operand, ValueId source);
   void share_lanes();
 
   uint32_t emit_plain(uint32_t first, uint32_t stop);
   void emit(const Instruction& instruction);
+  void emit_early(const Early& early);
   void emit_phi(const Instruction& phi);
   void emit_copy_like(const Instruction& instruction);
   [[nodiscard]] Operand source_of(const Instruction& instruction, unsigned operand);
@@ -61,12 +88,16 @@ private:
   const Program* in_ = nullptr;
   Program* out_ = nullptr;
   PathCounters* paths_ = nullptr;
+  const Choices* choices_ = nullptr;
   Layout layout_;
   ValueNumbers numbers_;
   Hoister hoister_;
   std::optional<FreshLabels> labels_;
   std::vector<Use> uses_; ///< Per value.
   std::vector<ValueId> work_;
+  std::vector<Early> early_;
+  std::vector<ValueId> phi_clones_; ///< Per recomputed operand.
+  std::vector<CheapMove> cheap_moves_;
   BlockId block_;
   std::vector<Operand> sources_; ///< Of the instruction being emitted.
 };
