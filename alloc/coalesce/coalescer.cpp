@@ -94,8 +94,9 @@ void Coalescer::compute(const Liveness& liveness, PathCounters& paths) {
   for (const ValueId value : bulky_) {
     node_of(value);
   }
-  std::ranges::sort(affinities_, {}, [](const Affinity& affinity) {
-    return std::pair(~affinity.priority, affinity.serial);
+  // Among equals the later goes first: a value is best joined where it dies.
+  std::ranges::sort(affinities_, std::greater{}, [](const Affinity& affinity) {
+    return std::pair(affinity.priority, affinity.serial);
   });
   for (const Affinity& affinity : affinities_) {
     join(affinity, paths);
