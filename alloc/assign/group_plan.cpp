@@ -70,7 +70,7 @@ void GroupPlan::draw_up(const Coalescer& coalescer, RegisterFile& registers) {
     const Coalescer::Group& group = coalescer[id];
     const uint64_t urgency = group.pinned ? 0 : UINT8_MAX - group.columns;
     if (group.pinned || group.columns > 1) {
-      order_.emplace_back(urgency << 32 | group.time.start, id);
+      order_.emplace_back(urgency << 32 | ~group.time.end, id);
     }
   }
   std::ranges::sort(order_);

@@ -28,17 +28,18 @@ Location RegisterChooser::find_best_gap(const Request& request) const {
     }
     const uint32_t until = file.timetable.next_claim(reg, dwords, request.lifetime.start);
     const bool lasts = until >= request.lifetime.end;
-    const bool is_tidy = dwords == 1 ? !free[reg ^ 1] : reg % stride == 0;
-    // The snuggest of the places that last, or else the one that lasts longest. Those that break up
-    // no larger gap come first among vectors, and settle a draw among single registers.
-    const uint64_t fit = lasts ? Timetable::kNever - until : until;
-    const uint64_t merit =
-        uint64_t{lasts} << 40 | uint64_t{is_tidy} << (dwords == 1 ? 1 : 39) | fit << 2 | 1;
+    const bool is_tidy = reg % stride == 0;
+    const bool has_buddy = dwords <= 2 && !(free[reg ^ dwords] && free[reg ^ (2 * dwords - 1)]);
+    // First comes a place that lasts, then one that breaks up no larger gap, as in a buddy
+    // allocator. Among those it is the snuggest that lasts, or else the one that lasts longest.
+    const uint64_t merit = uint64_t{1} << 35 | uint64_t{lasts} << 34 | uint64_t{is_tidy} << 33 |
+                           uint64_t{is_tidy && has_buddy} << 32 |
+                           (lasts ? Timetable::kNever - until : until);
     if (merit > best_merit) {
       best = at;
       best_merit = merit;
     }
-    return reg >= file.timetable.height() && (is_tidy || dwords == 1);
+    return reg >= file.timetable.height() && is_tidy;
   });
   // Sharing a register ties the hands of later instructions, so it is the last choice.
   if (!best && request.shape.size < kDwordBytes && request.granule < kDwordBytes) {

@@ -127,8 +127,8 @@ void Hoister::pool(std::span<const Load> loads,
   const auto value_of = [this](const Load& load) {
     return program_->results(program_->instructions[load.instruction])[0].value;
   };
-  hoists_.push_back(
-      {leader.block == top ? leader.instruction : end_of_code(*program_, top, graph), leader.instruction});
+  hoists_.push_back({leader.block == top ? leader.instruction : end_of_code(*program_, top, graph),
+                     leader.instruction});
   for (const Load& load : loads) {
     replace(value_of(load), value_of(leader));
   }

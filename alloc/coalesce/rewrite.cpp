@@ -137,7 +137,8 @@ void Rewriter::clone_for_phis() {
 void Rewriter::note_cheap_move(const Instruction& reader, unsigned operand, ValueId source) {
   const auto note = [&](const Result& result, int distance, ValueId commuted = {}) {
     if (result.value && is_kept(result)) {
-      cheap_moves_.push_back({reader.first_operand + operand, result.value, source, distance, commuted});
+      cheap_moves_.push_back(
+          {reader.first_operand + operand, result.value, source, distance, commuted});
     }
   };
   if (reader.opcode == Opcode::phi) {
@@ -145,7 +146,8 @@ void Rewriter::note_cheap_move(const Instruction& reader, unsigned operand, Valu
   } else if (moves_bytes(reader.opcode)) {
     for_each_piece(*in_, reader, [&](const Piece& piece) {
       if (piece.operand == operand) {
-        note(in_->results(reader)[piece.result], static_cast<int>(piece.result_byte - piece.operand_byte));
+        note(in_->results(reader)[piece.result],
+             static_cast<int>(piece.result_byte - piece.operand_byte));
       }
     });
   } else {
@@ -408,7 +410,8 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
   if (const Instruction* definition = recomputation(instruction, operand)) {
     paths_->count(Path::rematerialise);
     if (instruction.opcode == Opcode::phi) {
-      read.value = phi_clones_[position_of(choices_->recomputed, instruction.first_operand + operand)];
+      read.value =
+          phi_clones_[position_of(choices_->recomputed, instruction.first_operand + operand)];
       return read;
     }
     read.value = add_value_like(read.value);

@@ -14,8 +14,8 @@
 namespace regproof::alloc {
 
 /// The half of the coalescer that changes the program, before any spilling. It reads originals in
-/// place of copies, drops dead copies and dead lanes, hoists, recomputes the cheap values that it is
-/// told to, and reads a vector's lane in place of the value that went into it.
+/// place of copies, drops dead copies and dead lanes, hoists, recomputes the cheap values that it
+/// is told to, and reads a vector's lane in place of the value that went into it.
 class Rewriter {
 public:
   struct Choices {
@@ -23,7 +23,8 @@ public:
     std::vector<uint32_t> recomputed; ///< Sorted indices into `Program::all_operands`.
   };
 
-  /// An operand could be recomputed. It has to move unless it starts `distance` bytes after `result`.
+  /// An operand could be recomputed. It has to move unless it starts `distance` bytes after
+  /// `result`.
   struct CheapMove {
     uint32_t operand;
     ValueId result;

@@ -14,15 +14,19 @@ constexpr size_t kThickness = 12;
 /// A program takes at most this many steps, and one more for each instruction.
 constexpr size_t kLeastBudget = 20'000;
 
-/// Dwords that a copy-like operation moves between VGPRs.
-size_t moves_of(const Program& program, const Instruction& instruction) {
+/// In any other program, the moves that make room are searched if there are no more than this.
+constexpr size_t kFewMoves = 12;
+
+/// Dwords that a copy-like operation moves between VGPRs: all, or those of a value to itself.
+size_t moves_of(const Program& program, const Instruction& instruction, bool counts_all) {
   const auto results = program.results(instruction);
   const auto operands = program.operands(instruction);
   size_t moves = 0;
   unsigned byte = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
     const Result& to = results[instruction.opcode == Opcode::copy ? i : 0];
-    if (operands[i].at != to.at + byte && AssignedProgram::is_vector(operands[i])) {
+    if (operands[i].at != to.at + byte && AssignedProgram::is_vector(operands[i]) &&
+        (counts_all || operands[i].value == to.value)) {
       moves += dwords_for(operands[i].size());
     }
     byte += instruction.opcode == Opcode::create ? operands[i].size() : 0;
@@ -66,7 +70,7 @@ void Recolourer::find_models() {
 }
 
 /// A passage ends where it is full, and before an instruction that does not suit one.
-void Recolourer::cut() {
+void Recolourer::cut(bool counts_all) {
   const Program& program = *assigned_.program;
   excerpts_.clear();
   candidates_.assign(1, {});
@@ -104,7 +108,7 @@ void Recolourer::cut() {
         excerpts_.back().end = index + 1;
       }
       if (moves_bytes(instruction.opcode)) {
-        candidates_.back().moves += moves_of(program, instruction);
+        candidates_.back().moves += moves_of(program, instruction, counts_all);
       }
     }
   }
@@ -280,11 +284,21 @@ void Recolourer::rebuild() {
 
 void Recolourer::run(const Liveness& liveness, const Assignment& assignment, const Files& files,
                      Program& assigned, PathCounters& paths) {
-  size_t moves = 0;
-  for (const Instruction& instruction : assigned.instructions) {
-    moves += moves_bytes(instruction.opcode) ? moves_of(assigned, instruction) : 0;
+  const auto count_moves = [&assigned](bool counts_all) {
+    size_t moves = 0;
+    for (const Instruction& instruction : assigned.instructions) {
+      moves += moves_bytes(instruction.opcode) ? moves_of(assigned, instruction, counts_all) : 0;
+    }
+    return moves;
+  };
+  size_t moves = count_moves(true);
+  const bool is_thorough = files.slots != 0 || moves * kThickness >= assigned.instructions.size();
+  if (!is_thorough) {
+    const bool made_room =
+        std::ranges::count(assignment.moves, Bank::vector, &Assignment::InsertedMove::bank) != 0;
+    moves = made_room ? count_moves(false) : 0;
   }
-  if (moves == 0 || (files.slots == 0 && moves * kThickness < assigned.instructions.size())) {
+  if (moves == 0 || (!is_thorough && moves > kFewMoves)) {
     return;
   }
   // It takes more registers only where they cost no occupancy.
@@ -296,7 +310,7 @@ void Recolourer::run(const Liveness& liveness, const Assignment& assignment, con
   assignment_ = &assignment;
   assigned_ = {&assigned, &liveness.program(), {}, &liveness.layout(), registers};
   find_models();
-  cut();
+  cut(is_thorough);
   cursor_block_ = {};
   relocations_.clear();
   insertions_.clear();

@@ -32,7 +32,7 @@ private:
   };
 
   void find_models();
-  void cut();
+  void cut(bool counts_all);
   [[nodiscard]] RegisterMask live_on_edge(BlockId from, BlockId to) const;
   RegisterMask live_before(BlockId block, uint32_t instruction);
   void add_instruction(Opcode opcode, uint32_t before);

@@ -36,8 +36,8 @@ const std::map<std::string, std::vector<std::string>> kArrows{
 
 /// The passes of the allocator, each of which may include only those before it.
 constexpr std::array kPasses{"alloc/analysis/", "alloc/pressure/", "alloc/coalesce/",
-                             "alloc/spill/",    "alloc/assign/", "alloc/tidy/", "alloc/lower/",
-                             "alloc/allocator."};
+                             "alloc/spill/",    "alloc/assign/",   "alloc/tidy/",
+                             "alloc/lower/",    "alloc/allocator."};
 
 std::string layer_of(const std::string& file) {
   std::string layer;
