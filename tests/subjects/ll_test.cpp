@@ -122,6 +122,57 @@ done:
   EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
 }
 
+// The coalescer joins both phis into one part of the tuple of arguments, and erases the
+// IMPLICIT_DEF. So on the edge from then14 that part seems to keep %s2.
+constexpr const char* kUndefinedOnOneEdge =
+    R"ll(; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1010 -o - %s
+define amdgpu_kernel void @f(i32 %s0, i32 %s1, i32 %s2) {
+entry:
+  %s10 = icmp slt i32 %s0, 24
+  br i1 %s10, label %then14, label %join15
+then14:
+  %v19 = call i32 @llvm.amdgcn.strict.wwm.i32(i32 0)
+  %v20 = icmp slt i32 %v19, 14
+  br i1 %v20, label %join25, label %else26
+else26:
+  %s28 = sub i32 %s0, %s1
+  br label %join25
+join25:
+  %vp22 = phi i32 [ poison, %then14 ], [ %s28, %else26 ]
+  br label %join15
+join15:
+  %vp11 = phi i32 [ %vp22, %join25 ], [ %s2, %entry ]
+  call void asm sideeffect "; use $0", "v"(i32 %vp11)
+  ret void
+}
+)ll";
+
+TEST_F(LlvmIr, WhatIsUndefinedOnOneEdgeStaysSoBehindWholeQuadMode) {
+  write("case.ll", kUndefinedOnOneEdge);
+  const Ran ran = run("regproof check case.ll --llc llc-22");
+  EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+  EXPECT_THAT(ran.out, HasSubstr("1 proved"));
+}
+
+TEST_F(LlvmIr, AnUndefinedEdgeExcusesNoLossOnAnother) {
+  if (!has_recorded_version()) {
+    GTEST_SKIP() << "the edits are for the registers of another LLVM";
+  }
+  write("case.ll", kUndefinedOnOneEdge);
+  const auto findings_after = [this](std::string_view edit) {
+    write("llc", fmt::format("#!/bin/bash\nset -o pipefail\nllc-22 \"$@\" | sed '{}'\n", edit));
+    std::filesystem::permissions(path("llc"), std::filesystem::perms::owner_all);
+    return run("regproof check case.ll --llc ./llc").out;
+  };
+  EXPECT_THAT(findings_after("s/$sgpr2 = S_SUB_I32/$sgpr3 = S_SUB_I32/"),
+              testing::AllOf(HasSubstr("wrong-code/"), HasSubstr("bb.0 bb.1 bb.2 bb.4")));
+  EXPECT_THAT(findings_after(R"(/S_CMP_GT_I32 $sgpr0/a\    $sgpr2 = COPY $sgpr1 ;)"),
+              testing::AllOf(HasSubstr("wrong-code/"), HasSubstr("bb.0 bb.4")));
+  // A live interval that calls the defined edge undefined too is not believed.
+  EXPECT_THAT(findings_after(R"(/%19.sub2 = S_SUB/a\    %19.sub2 = IMPLICIT_DEF &"not live" ;)"),
+              HasSubstr("wrong-claim/"));
+}
+
 TEST_F(LlvmIr, ATiedMultiplyAddMayBeUntiedAndComputedAgain) {
   write("case.ll",
         R"ll(; RUN: llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -mattr=+wavefrontsize64 -o - %s

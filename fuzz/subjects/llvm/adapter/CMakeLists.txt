@@ -20,7 +20,7 @@ list(TRANSFORM options REPLACE "^-I" "-isystem")
 list(FILTER options EXCLUDE REGEX "^-std=")
 
 # It links nothing: llc has all of LLVM already.
-add_library(regproof-llvm-plugin MODULE events.cpp observer.cpp snapshot.cpp)
+add_library(regproof-llvm-plugin MODULE events.cpp observer.cpp snapshot.cpp undefined_parts.cpp)
 set_target_properties(regproof-llvm-plugin PROPERTIES PREFIX "" OUTPUT_NAME regproof-llvm-${major})
 cmake_path(SET regproof NORMALIZE ${PROJECT_SOURCE_DIR}/../../../..)
 target_include_directories(regproof-llvm-plugin PRIVATE ${regproof})

@@ -168,13 +168,18 @@ public:
             : is_contained(functions_in_full, utostr(function.getFunctionNumber()));
     // si-wqm changes the meaning on purpose. Where it acts, the check starts again behind it.
     const bool precedes_wqm = index != last && passes_[index + 1] == "si-wqm";
+    const bool is_wqm = passes_[index] == "si-wqm";
+    UndefinedParts undefined(function, precedes_wqm || is_wqm ? intervals : nullptr);
+    if (is_wqm) {
+      undefined.limit_edges_to(undefined_before_wqm_);
+    }
     if (precedes_wqm) {
-      before_wqm_ = print_body(function, nullptr, intervals);
+      undefined_before_wqm_ = undefined;
+      before_wqm_ = print_body(function, nullptr, undefined);
       head_before_wqm_ =
           is_wanted || !functions_in_full.empty() ? "" : print_head(function, label(index));
     }
-    const bool starts_anew =
-        passes_[index] == "si-wqm" && print_body(function, nullptr, intervals) != before_wqm_;
+    const bool starts_anew = is_wqm && print_body(function, nullptr, undefined) != before_wqm_;
     if (starts_anew) {
       outs() << head_before_wqm_ << (head_before_wqm_.empty() ? "" : before_wqm_);
       Numbering::extend(function);
@@ -187,7 +192,7 @@ public:
              << "\nrole: " << (index == first ? "first" : (starts_anew ? "anew" : "later"))
              << (index == last ? " last\nevents:" + events_.text() + '\n' : "\n")
              << print_body(function, awaits_rewriter(index) ? assignment : nullptr,
-                           precedes_wqm || starts_anew ? intervals : nullptr);
+                           precedes_wqm || starts_anew ? undefined : UndefinedParts());
       outs().flush(); // llc may crash in the next pass.
     }
     if (index == last) {
@@ -217,6 +222,7 @@ private:
   std::vector<StringRef> passes_;
   Numbering numbering_;
   EventLog events_;
+  UndefinedParts undefined_before_wqm_;
   std::string before_wqm_;
   std::string head_before_wqm_; ///< Empty if that snapshot is printed anyway, or never.
 };

@@ -62,8 +62,8 @@ std::string plain(StringRef text) {
 class BodyPrinter {
 public:
   BodyPrinter(const MachineFunction& function, const VirtRegMap* assignment,
-              const LiveIntervals* intervals)
-      : function_(function), assignment_(assignment), intervals_(intervals),
+              const UndefinedParts& undefined)
+      : function_(function), assignment_(assignment), undefined_(undefined),
         instructions_(*function.getSubtarget().getInstrInfo()),
         registers_(*function.getSubtarget().getRegisterInfo()),
         has_class_(function.getRegInfo().getNumVirtRegs()) {
@@ -86,12 +86,11 @@ public:
         }
       }
       out_ << '\n';
-      for (const MachineInstr& instruction : block.instrs()) {
-        if (is_printed(instruction)) {
-          print_parts_not_live(instruction);
-          print(instruction);
-        }
-      }
+      // Before the terminators, exec still has the lanes that take any of the edges.
+      const auto terminators = block.getFirstTerminator().getInstrIterator();
+      print(make_range(block.instr_begin(), terminators));
+      print_not_live(undefined_.leaving(block));
+      print(make_range(terminators, block.instr_end()));
     }
     out_ << "...\n";
     return std::move(text_);
@@ -105,33 +104,28 @@ private:
     return known.empty() ? known = StringRef(name).lower() : known;
   }
 
-  void print_parts_not_live(const MachineInstr& instruction) {
-    if (intervals_ == nullptr || instruction.isBundled() || instruction.isTerminator() ||
-        intervals_->isNotInMIMap(instruction)) {
-      return;
-    }
-    const MachineRegisterInfo& uses = function_.getRegInfo();
-    for (const MachineOperand& use : instruction.all_uses()) {
-      const Register named = use.getReg();
-      if (!named.isVirtual() || use.isUndef() || !intervals_->hasInterval(named) ||
-          !intervals_->getInterval(named).hasSubRanges()) {
+  void print_not_live(const UndefinedParts::Parts& all) {
+    for (const auto& [named, parts] : all) {
+      const TargetRegisterClass* type = function_.getRegInfo().getRegClass(named);
+      SmallVector<unsigned> indices;
+      if (parts == type->getLaneMask()) {
+        indices.push_back(0);
+      } else if (!registers_.getCoveringSubRegIndexes(type, parts, indices)) {
         continue;
       }
-      LaneBitmask parts = use.getSubReg() == 0 ? uses.getMaxLaneMaskForVReg(named)
-                                               : registers_.getSubRegIndexLaneMask(use.getSubReg());
-      for (const LiveInterval::SubRange& range : intervals_->getInterval(named).subranges()) {
-        if (range.liveAt(intervals_->getInstructionIndex(instruction))) {
-          parts &= ~range.LaneMask;
-        }
+      for (const unsigned index : indices) {
+        out_ << "    %" << named.virtRegIndex() << (index == 0 ? "" : ".")
+             << (index == 0 ? "" : registers_.getSubRegIndexName(index)) << ':'
+             << lower(registers_.getRegClassName(type)) << " = IMPLICIT_DEF &\"not live\" ;\n";
       }
-      SmallVector<unsigned> indices;
-      if (parts.any() &&
-          registers_.getCoveringSubRegIndexes(uses.getRegClass(named), parts, indices)) {
-        for (const unsigned index : indices) {
-          out_ << "    %" << named.virtRegIndex() << '.' << registers_.getSubRegIndexName(index)
-               << ':' << lower(registers_.getRegClassName(uses.getRegClass(named)))
-               << " = IMPLICIT_DEF &\"not live\" ;\n";
-        }
+    }
+  }
+
+  void print(iterator_range<MachineBasicBlock::const_instr_iterator> instructions) {
+    for (const MachineInstr& instruction : instructions) {
+      if (is_printed(instruction)) {
+        print_not_live(undefined_.at(instruction));
+        print(instruction);
       }
     }
   }
@@ -304,7 +298,7 @@ private:
 
   const MachineFunction& function_;
   const VirtRegMap* assignment_;
-  const LiveIntervals* intervals_;
+  const UndefinedParts& undefined_;
   const TargetInstrInfo& instructions_;
   const TargetRegisterInfo& registers_;
   BitVector has_class_;
@@ -369,8 +363,8 @@ std::string print_head(const MachineFunction& function, StringRef pass) {
 }
 
 std::string print_body(const MachineFunction& function, const VirtRegMap* assignment,
-                       const LiveIntervals* intervals) {
-  return BodyPrinter(function, assignment, intervals).print();
+                       const UndefinedParts& undefined) {
+  return BodyPrinter(function, assignment, undefined).print();
 }
 
 } // namespace regproof::plugin

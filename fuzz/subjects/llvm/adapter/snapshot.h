@@ -1,6 +1,7 @@
 #pragma once
 
-#include <llvm/CodeGen/LiveIntervals.h>
+#include "fuzz/subjects/llvm/adapter/undefined_parts.h"
+
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/VirtRegMap.h>
 
@@ -20,9 +21,8 @@ std::string print_preserved(const llvm::MachineFunction& function);
 bool is_printed(const llvm::MachineInstr& instruction);
 
 /// From `body:` to `...`. A virtual register that has a place in `assignment` is printed as that.
-/// With `intervals`, the parts of a register that are read but are not live get an `IMPLICIT_DEF`
-/// first: after coalescing, nothing else says that they are undefined.
+/// Each of the `undefined` parts gets an `IMPLICIT_DEF`.
 std::string print_body(const llvm::MachineFunction& function, const llvm::VirtRegMap* assignment,
-                       const llvm::LiveIntervals* intervals);
+                       const UndefinedParts& undefined);
 
 } // namespace regproof::plugin
