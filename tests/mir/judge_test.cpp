@@ -1,4 +1,5 @@
 #include "tests/mir/support.h"
+#include "verifier/mir/undefined_inserts.h"
 
 namespace regproof::test {
 namespace {
@@ -31,6 +32,25 @@ TEST(MirJudge, AnUndefDefLosesTheOtherLanes) {
   EXPECT_THAT(pair.with("%1.sub1 =", "undef %1.sub1 ="), kWrongValue);
   EXPECT_EQ(pair.with("|%1.sub1 = COPY %0.sub1", " {|internal %1.sub1 = COPY %0.sub1|}"), "");
   EXPECT_THAT(pair.with("|%1.sub1 = COPY %0.sub1", " {|%1.sub1 = COPY %0.sub0|}"), kWrongValue);
+}
+
+TEST(MirUndefinedInserts, AreTiedToWhatCopiesReach) {
+  const auto ties = [](std::string_view insertion, const std::string& name) {
+    const std::string text = mir_file(
+        "S_NOP 1, implicit-def %0:vreg_64, implicit-def %1:vgpr_32|%2:vgpr_32 = IMPLICIT_DEF|" +
+        std::string(insertion) + "|%4:vgpr_32 = COPY %3.sub0|S_ENDPGM 0");
+    return is_tied_to_undefined_insert(
+        read_function(mir::find_functions(text).front(), mir::Subset::any), std::array{name});
+  };
+  for (const char* insertion : {"%3:vreg_64 = INSERT_SUBREG %0, undef %1, %subreg.sub1",
+                                "%3:vreg_64 = INSERT_SUBREG %0, %2, %subreg.sub1",
+                                "%3:vreg_64 = COPY %0|%3.sub1 = COPY undef %1"}) {
+    EXPECT_TRUE(ties(insertion, "0")) << insertion;
+    EXPECT_TRUE(ties(insertion, "4")) << insertion;
+    EXPECT_FALSE(ties(insertion, "1")) << insertion;
+  }
+  EXPECT_FALSE(ties("%3:vreg_64 = INSERT_SUBREG %0, %1, %subreg.sub1", "4"));
+  EXPECT_FALSE(ties("undef %3.sub1:vreg_64 = COPY undef %1", "4"));
 }
 
 TEST(MirJudge, MatchesBlocksByShapeAndBranchesByMeaning) {

@@ -88,12 +88,18 @@ TEST_F(LlvmIr, AWrongIntervalIsBlamedOnThePassThatMadeIt) {
   if (!has_recorded_version()) {
     GTEST_SKIP() << "no fault is recorded for this LLVM";
   }
-  write("case.mir", known_fault("renaming-loses-lane.mir"));
-  const nlohmann::json finding =
-      run("regproof check case.mir --llc llc-22 --json").json()["findings"][0];
-  EXPECT_EQ(finding["signature"], "wrong-code/register-coalescer/live-interval");
-  EXPECT_THAT(finding["message"].get<std::string>(),
-              HasSubstr("rename-independent-subregs acts on"));
+  // LLVM's verifiers accept all three.
+  for (const auto& [name, misled] :
+       {std::pair("renaming-loses-lane", "rename-independent-subregs"),
+        std::pair("renaming-adds-implicit-def", "rename-independent-subregs"),
+        std::pair("allocator-reuses-live-part", "greedy")}) {
+    write("case.mir", known_fault(fmt::format("{}.mir", name)));
+    const nlohmann::json finding =
+        run("regproof check case.mir --llc llc-22 --json").json()["findings"][0];
+    EXPECT_EQ(finding["signature"], "wrong-code/register-coalescer/undefined-insert") << name;
+    EXPECT_THAT(finding["message"].get<std::string>(),
+                HasSubstr(fmt::format("{} acts on", misled)));
+  }
 }
 
 // The shuffle leaves element 4 undefined, and the coalescer has its register hold another value
@@ -170,7 +176,7 @@ TEST_F(LlvmIr, AnUndefinedEdgeExcusesNoLossOnAnother) {
               testing::AllOf(HasSubstr("wrong-code/"), HasSubstr("bb.0 bb.4")));
   // A live interval that calls the defined edge undefined too is not believed.
   EXPECT_THAT(findings_after(R"(/%19.sub2 = S_SUB/a\    %19.sub2 = IMPLICIT_DEF &"not live" ;)"),
-              HasSubstr("wrong-claim/"));
+              HasSubstr("wrong-claim/register-coalescer/live-interval"));
 }
 
 TEST_F(LlvmIr, ATiedMultiplyAddMayBeUntiedAndComputedAgain) {

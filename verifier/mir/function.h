@@ -128,6 +128,13 @@ inline bool is_wrexec(const Instruction& instruction) {
   return instruction.opcode.find("_WREXEC_") != std::string::npos;
 }
 
+/// An `IMPLICIT_DEF` that is not in the function. The plug-in prints it for what a live interval
+/// calls undefined.
+inline bool is_note_of_interval(const Instruction& instruction) {
+  return instruction.meaning == Meaning::implicit_def &&
+         instruction.operands.back().kind == Operand::Kind::symbol;
+}
+
 struct StackObject {
   uint64_t size = 0;
   bool is_spill_slot = false;

@@ -5,6 +5,8 @@
 #include "verifier/mir/placement.h"
 #include "verifier/mir/proof/prove.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace regproof::verifier::mir {
@@ -40,8 +42,12 @@ void add_witness(const Comparison& comparison, execution::Witness witness, Stric
   judgement.offence = Offence::wrong_code;
   if (strictness.liveness_claims && !try_with({false, strictness.inactive_lanes})) {
     judgement.offence = Offence::wrong_claim;
+    judgement.is_claim_of_interval = std::ranges::any_of(
+        witness.writers, [](const Line* line) { return is_note_of_interval(*line->instruction); });
     rename(Rule::wrong_claim, "read-after-end",
-           "a register is read after a `killed`, a `dead` or an implicit def has given it up: ");
+           fmt::format("a register is read after {} has given it up: ",
+                       judgement.is_claim_of_interval ? "its live interval"
+                                                      : "a `killed`, a `dead` or an implicit def"));
   } else if (strictness.inactive_lanes && std::ranges::any_of(comparison.pairs, touches_one_lane) &&
              !try_with({false, false})) {
     judgement.offence = Offence::inactive_lane;
@@ -49,6 +55,7 @@ void add_witness(const Comparison& comparison, execution::Witness witness, Stric
   }
   judgement.lane = witness.lane;
   judgement.shape = shape_of(comparison, witness);
+  judgement.carriers = carriers_of(comparison, witness);
   judgement.marks = marks_of(comparison, witness);
   judgement.path = program_of_path(comparison, witness);
   judgement.faults.push_back(std::move(witness.fault));

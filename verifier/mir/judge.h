@@ -27,6 +27,8 @@ struct Judgement {
   Offence offence = Offence::wrong_code;
   std::optional<unsigned> lane;
   Shape shape; ///< Of wrong code.
+  std::vector<std::string> carriers;
+  bool is_claim_of_interval = false; ///< The wrong claim is that a part is not live.
   std::vector<Mark> marks;
   /// The last stretch of the lane's path through the output, to draw. It ends with the fault.
   ir::Program path;

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
-#include <ranges>
 
 namespace regproof::verifier::mir {
 namespace {
@@ -51,46 +49,6 @@ std::string_view name_of_miss(const Side& side, const Line& line) {
 bool moves_half(const Line* line) {
   return std::ranges::any_of(line->move.sources,
                              [](const Operand& part) { return part.bytes.size < ir::kDwordBytes; });
-}
-
-/// Whether copies and phis tie one of `lines` to an `INSERT_SUBREG` of nothing, so that the
-/// coalescer tries to give them one register.
-bool is_tied_to_undefined_insert(const Side& side, std::span<const Line* const> lines) {
-  std::vector<uint32_t> leaders(side.function->registers.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&leaders](uint32_t index) {
-    while (leaders[index] != index) {
-      index = leaders[index] = leaders[leaders[index]];
-    }
-    return index;
-  };
-  std::vector<bool> is_undefined(leaders.size());
-  for (const Line& line : side.lines | std::views::join) {
-    if (line.meaning == Meaning::implicit_def && line[0].is_virtual()) {
-      is_undefined[line[0].index] = true;
-    }
-  }
-  std::vector<uint32_t> inserts;
-  for (const Line& line : side.lines | std::views::join) {
-    if (line.meaning < Meaning::phi || line.meaning > Meaning::extract || !line[0].is_virtual()) {
-      continue;
-    }
-    for (const Operand& operand : line.instruction->operands) {
-      if (operand.is_virtual() && !operand.undef) {
-        leaders[leader_of(operand.index)] = leader_of(line[0].index);
-      }
-    }
-    if (line.meaning == Meaning::insert &&
-        (line[2].undef || (line[2].is_virtual() && is_undefined[line[2].index]))) {
-      inserts.push_back(line[0].index);
-    }
-  }
-  return std::ranges::any_of(lines, [&](const Line* line) {
-    return std::ranges::any_of(line->instruction->operands, [&](const Operand& def) {
-      return def.def && def.is_virtual() &&
-             std::ranges::count(inserts, leader_of(def.index), leader_of) != 0;
-    });
-  });
 }
 
 } // namespace
@@ -164,17 +122,25 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
        starts_as_constant(witness.sources))) {
     return {"wrong-constant", where + ", an instruction gets another constant than in the input."};
   }
-  const std::string story = where +
-                            ", a value is still needed, but the register that is read for it "
-                            "has been overwritten, or has never been given it.";
-  if (witness.operand->is_virtual() &&
-      is_tied_to_undefined_insert(comparison.input, witness.sources)) {
-    return {"undefined-insert", story + " Copies tie that value to an INSERT_SUBREG of undef."};
-  }
   const bool is_half = (witness.has_lanes && witness.is_half) ||
                        std::ranges::any_of(witness.writers, moves_half) ||
                        std::ranges::any_of(witness.sources, moves_half);
-  return {is_half ? "lost-half" : "lost-value", story};
+  return {is_half ? "lost-half" : "lost-value",
+          where + ", a value is still needed, but the register that is read for it "
+                  "has been overwritten, or has never been given it."};
+}
+
+std::vector<std::string> carriers_of(const Comparison& comparison,
+                                     const execution::Witness& witness) {
+  std::vector<std::string> names;
+  for (const Line* source : witness.sources) {
+    for (const Operand& operand : source->instruction->operands) {
+      if (operand.def && operand.is_virtual()) {
+        names.push_back(comparison.input.function->registers[operand.index].name);
+      }
+    }
+  }
+  return names;
 }
 
 std::vector<Mark> marks_of(const Comparison& comparison, const execution::Witness& witness) {

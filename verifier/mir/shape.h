@@ -13,6 +13,10 @@ struct Shape {
 
 Shape shape_of(const Comparison& comparison, const execution::Witness& witness);
 
+/// The virtual registers through which the input brings the value that is lost.
+std::vector<std::string> carriers_of(const Comparison& comparison,
+                                     const execution::Witness& witness);
+
 /// An instruction of the output that has a part in a fault.
 struct Mark {
   ir::SourcePosition position;

@@ -7,6 +7,8 @@
 namespace regproof::verifier::mir {
 namespace {
 
+constexpr std::string_view kNoteOfInterval = "IMPLICIT_DEF &";
+
 /// LLVM does not list that read, so it is no wrong claim to call the last write before it dead.
 void revive(Block& block, const Operand& sgpr) {
   for (Instruction& instruction : block.instructions) {
@@ -104,7 +106,8 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
       earlier.shape = {"malformed-mir",
                        std::string("After that pass the MIR has no meaning: ") + error.what()};
     }
-    if (earlier.standing == Standing::faulty && earlier.offence <= last.offence) {
+    if (earlier.standing == Standing::faulty && earlier.offence <= last.offence &&
+        (!earlier.is_claim_of_interval || last.is_claim_of_interval)) {
       last = std::move(earlier);
       high = middle;
     } else {
@@ -114,6 +117,11 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
   if (last.standing == Standing::faulty) {
     for (const Snapshot& earlier : span.subspan(1, high - 1)) {
       last.earlier_passes.emplace_back(earlier.pass);
+      if (last.misled_by.empty() &&
+          earlier.text.body.find(kNoteOfInterval) != std::string_view::npos &&
+          judge_after(earlier).is_claim_of_interval) {
+        last.misled_by = earlier.pass;
+      }
     }
     last.listing = print_marked(span[high].text, last.marks);
   }
@@ -160,7 +168,8 @@ CompileJudgement judge_compile(const Compile& compile, JudgeOptions options) {
       part.instructions = whole.instructions != 0 ? whole.instructions : part.instructions;
       whole.instructions = part.instructions;
       part.allowed = whole.allowed += count > 1 ? part.allowed : 0;
-      if (part.standing > whole.standing) {
+      if (part.standing > whole.standing ||
+          (part.standing == Standing::faulty && part.offence < whole.offence)) {
         whole = std::move(part);
       }
     } catch (const ir::InputError& error) {

@@ -28,8 +28,9 @@ struct CompileJudgement : Judgement {
   std::string pass; ///< The first of the snapshots that is faulty.
   size_t instructions = 0;
   std::vector<std::string>
-      earlier_passes;  ///< Those of the snapshots between the reference and that one.
-  std::string listing; ///< The body of that one, with its marks.
+      earlier_passes;    ///< Those of the snapshots between the reference and that one.
+  std::string misled_by; ///< The first of those that has left a wrong live interval, if any has.
+  std::string listing;   ///< The body of that one, with its marks.
 };
 
 /// It ignores the target of the options, since a snapshot has its own.

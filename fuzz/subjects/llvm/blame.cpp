@@ -1,13 +1,12 @@
 #include "fuzz/subjects/llvm/blame.h"
 
+#include "verifier/mir/undefined_inserts.h"
+
 #include <algorithm>
 #include <ranges>
 
 namespace regproof::fuzz::llvm {
 namespace {
-
-/// The first pass that has live intervals, and hands them on.
-constexpr std::string_view kCoalescer = "register-coalescer";
 
 bool is_allocator(std::string_view pass) {
   return pass.starts_with("greedy") || pass.starts_with("regalloc") ||
@@ -43,7 +42,7 @@ mir::Standing standing_in(const Llc& llc, const std::optional<Kernel>& kernel,
                                                                     : function->standing;
 }
 
-/// Empty if the function's pass has not been misled, as far as can be shown.
+/// For an interval that is wrong in a way that no snapshot shows. Empty if there is no evidence.
 std::string find_misleader(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
                            const ObservedFunction& function) {
   const std::span<const std::string> suspects(
@@ -75,6 +74,14 @@ std::string find_misleader(const Llc& llc, const Kernel& kernel, const mir::Judg
   return {};
 }
 
+/// It goes by what the coalescer is given, since an earlier pass makes undef of what nothing reads.
+bool follows_undefined_insert(const mir::Compile& compile, const ObservedFunction& function) {
+  const auto coalesced = std::ranges::find(compile.snapshots, kCoalescer, &mir::Snapshot::pass);
+  return (function.misled_by.empty() ? function.pass : function.misled_by) == kCoalescer &&
+         mir::is_tied_to_undefined_insert(
+             read_function(std::prev(coalesced)->text, mir::Subset::any), function.carriers);
+}
+
 } // namespace
 
 void blame_passes(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
@@ -95,7 +102,10 @@ void blame_passes(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions&
     if (mir::CompileJudgement closer = judge_compile(compile, options);
         function != functions.end() && closer.standing == mir::Standing::faulty) {
       static_cast<mir::CompileJudgement&>(*function) = std::move(closer);
-      function->misled_by = find_misleader(llc, kernel, options, *function);
+      if (function->misled_by.empty()) {
+        function->misled_by = find_misleader(llc, kernel, options, *function);
+      }
+      function->follows_undefined_insert = follows_undefined_insert(compile, *function);
     }
   }
 }

@@ -6,7 +6,7 @@
 namespace regproof::fuzz::llvm {
 
 /// Compiles again with a snapshot after each pass, to find the first whose output is wrong. That
-/// one may have been misled by a live interval, which no snapshot shows: then `misled_by` is set.
+/// one may have been misled by a wrong live interval: then `misled_by` is set.
 void blame_passes(const Llc& llc, const Kernel& kernel, const mir::JudgeOptions& options,
                   std::span<ObservedFunction> functions);
 

@@ -220,10 +220,7 @@ public:
       goal_ = examine(goal.text);
     }
     const LlcResult& wanted = goal_.verdict;
-    const auto is_alike = [&wanted](const LlcResult& result) {
-      return result.outcome == wanted.outcome &&
-             (!wanted.ends_llc() || result.signature() == wanted.signature());
-    };
+    const auto is_alike = [&wanted](const LlcResult& result) { return result.may_be(wanted); };
     LlBatch batch(llc_, candidates, request_);
     Survivors survivors{first_indices(candidates.size()), candidates.size()};
     batch.run(survivors.kept,

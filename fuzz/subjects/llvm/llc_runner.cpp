@@ -1,6 +1,7 @@
 #include "fuzz/subjects/llvm/llc_runner.h"
 
 #include "fuzz/subjects/llvm/blame.h"
+#include "verifier/mir/undefined_inserts.h"
 
 #include <fmt/core.h>
 
@@ -10,10 +11,6 @@
 
 namespace regproof::fuzz::llvm {
 namespace {
-
-bool is_judged_wrong(LlcOutcome outcome) {
-  return outcome >= LlcOutcome::wrong_code && outcome <= LlcOutcome::constraint;
-}
 
 LlcResult judge_text(const mir::Function& input, const mir::FunctionText& output,
                      ir::Target target) {
@@ -152,6 +149,10 @@ void LlcRunner::bisect(const Case& one, LlcResult& result) {
   }
   result.pass = without_instance(passes[low]);
   result.message = fmt::format("from {} on, {}", result.pass, result.message);
+  if (result.pass == kCoalescer &&
+      mir::is_tied_to_undefined_insert(one.function, result.carriers)) {
+    result.name_undefined_insert();
+  }
 }
 
 void LlcRunner::blame(const Case& one, LlcResult& result) {
@@ -159,7 +160,7 @@ void LlcRunner::blame(const Case& one, LlcResult& result) {
   if (result.outcome == LlcOutcome::not_proved && llc_.plugin.trouble.empty()) {
     result = outcome_of(observe(llc_, kernel_of(llc_, one), {.runs = 1}));
   }
-  if (!is_judged_wrong(result.outcome)) {
+  if (!result.is_judged_wrong()) {
     return;
   }
   if (llc_.plugin.trouble.empty()) {
@@ -167,7 +168,8 @@ void LlcRunner::blame(const Case& one, LlcResult& result) {
     std::array<ObservedFunction, 1> function{
         {{{{.standing = mir::Standing::faulty}}, one.function.name, "0"}}};
     blame_passes(llc_, kernel, {.runs = 1}, function);
-    if (!function[0].pass.empty() && result_of(function[0]).outcome == result.outcome) {
+    // What ends as a wrong claim or a broken constraint may have begun as wrong code.
+    if (!function[0].pass.empty() && result.may_be(result_of(function[0]))) {
       result = result_of(function[0]);
       return;
     }

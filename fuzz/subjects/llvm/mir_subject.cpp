@@ -143,10 +143,7 @@ private:
 
   /// Keeps those functions for which llc gives `wanted`; only the first, if that ends the process.
   void keep_like(LlcBatch& batch, const LlcResult& wanted, bool verifiers) {
-    const auto matches = [&](const LlcResult& result) {
-      return result.outcome == wanted.outcome &&
-             (!wanted.ends_llc() || result.signature() == wanted.signature());
-    };
+    const auto matches = [&](const LlcResult& result) { return result.may_be(wanted); };
     const std::vector<LlcResult> results =
         batch.run(runner_, verifiers, wanted.ends_llc() ? LlcRunner::Enough(matches) : nullptr);
     size_t next = 0;

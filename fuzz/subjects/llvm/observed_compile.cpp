@@ -103,9 +103,11 @@ LlcResult result_of(const mir::Judgement& judgement) {
                            "it is not proved right: " + judgement.reason};
   }
   const verifier::Finding& finding = judgement.faults.back().finding;
-  LlcResult result{LlcOutcome::wrong_code, "", "", finding.message, evidence_of(judgement)};
+  LlcResult result{LlcOutcome::wrong_code, "", "", finding.message, evidence_of(judgement),
+                   judgement.carriers};
   if (judgement.offence == mir::Offence::wrong_claim) {
     result.outcome = LlcOutcome::wrong_claim;
+    result.detail = judgement.is_claim_of_interval ? kLiveInterval : "";
   } else if (judgement.offence == mir::Offence::constraint) {
     result.outcome = LlcOutcome::constraint;
     result.detail = finding.kind;
@@ -124,11 +126,6 @@ LlcResult result_of(const ObservedFunction& function) {
     return result;
   }
   result.pass = without_instance(function.pass);
-  // To the passes behind those two, the copies are gone, and what they tied is chance.
-  if (result.detail == "undefined-insert" && result.pass != "register-coalescer" &&
-      result.pass != "rename-independent-subregs") {
-    result.detail = "lost-value";
-  }
   result.message = fmt::format(
       "in {}{}: {}", function.name,
       function.pass.empty() ? "" : fmt::format(", from {} on", function.pass), result.message);
@@ -137,6 +134,12 @@ LlcResult result_of(const ObservedFunction& function) {
                                   result.pass, function.misled_by);
     result.pass = without_instance(function.misled_by);
     result.detail = kLiveInterval;
+    // An early clobber on an operand is one more way to overwrite what seems dead.
+    result.outcome =
+        result.outcome == LlcOutcome::constraint ? LlcOutcome::wrong_code : result.outcome;
+  }
+  if (function.follows_undefined_insert) {
+    result.name_undefined_insert();
   }
   return result;
 }

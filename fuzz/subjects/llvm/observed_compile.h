@@ -41,7 +41,7 @@ struct ObservedFunction : mir::CompileJudgement {
   std::string number; ///< In its module.
   bool is_complete = false;
   std::string events;
-  std::string misled_by; ///< An earlier pass, which has left a wrong live interval.
+  bool follows_undefined_insert = false; ///< The coalescer is guilty, and had one to join.
 };
 
 struct Observation {

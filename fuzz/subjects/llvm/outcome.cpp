@@ -91,7 +91,11 @@ LlcFailure explain_verifier(std::string_view errors, std::string_view running) {
   const bool is_of_liveness = std::ranges::any_of(
       std::array{"ive segment", "ive range", "ive interval", "ubrange", "alno"},
       [complaint](const char* word) { return complaint.find(word) != std::string_view::npos; });
-  return {{LlcOutcome::verifier, pass, std::string(is_of_liveness ? kLiveInterval : complaint),
+  // Such an interval still covers all that is live, so it misleads no later pass.
+  const bool is_unconnected = complaint.starts_with("Multiple connected components");
+  const std::string_view detail =
+      is_unconnected ? "unconnected-interval" : (is_of_liveness ? kLiveInterval : complaint);
+  return {{LlcOutcome::verifier, pass, std::string(detail),
            fmt::format("LLVM's verifier objects to the work of {}: {}{}", pass, complaint, quoted)},
           {function}};
 }
@@ -102,6 +106,19 @@ std::string LlcResult::signature() const {
   return make_failure(name_of(outcome),
                       pass.empty() || detail.empty() ? pass + detail : pass + '/' + detail, "")
       .signature;
+}
+
+bool LlcResult::may_be(const LlcResult& wanted) const {
+  if (is_judged_wrong() && wanted.is_judged_wrong()) {
+    return wanted.outcome <= outcome;
+  }
+  return outcome == wanted.outcome && (!wanted.ends_llc() || signature() == wanted.signature());
+}
+
+void LlcResult::name_undefined_insert() {
+  detail = "undefined-insert";
+  message +=
+      "\nCopies tie that value to an INSERT_SUBREG of undef, or of a part that nothing reads.";
 }
 
 bool LlcResult::is_before_span() const {

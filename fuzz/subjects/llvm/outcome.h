@@ -35,13 +35,20 @@ constexpr std::string_view name_of(LlcOutcome outcome) {
 /// One wrong interval draws any of many complaints, and any shape of wrong code.
 constexpr std::string_view kLiveInterval = "live-interval";
 
+/// The first pass that has live intervals, and hands them on.
+constexpr std::string_view kCoalescer = "register-coalescer";
+
 struct LlcResult {
   LlcOutcome outcome = LlcOutcome::not_run;
   std::string pass;   ///< As `-run-pass` spells it; empty if it is not known.
   std::string detail; ///< Tells faults of one pass apart.
   std::string message;
   Evidence evidence;
+  std::vector<std::string> carriers; ///< The input's registers for the value that is lost.
 
+  [[nodiscard]] bool is_judged_wrong() const {
+    return outcome >= LlcOutcome::wrong_code && outcome <= LlcOutcome::constraint;
+  }
   [[nodiscard]] bool is_fault() const { return outcome > LlcOutcome::not_run; }
   [[nodiscard]] bool is_refusal() const {
     return outcome == LlcOutcome::out_of_registers || outcome == LlcOutcome::not_selected;
@@ -49,11 +56,15 @@ struct LlcResult {
   [[nodiscard]] bool ends_llc() const {
     return outcome >= LlcOutcome::verifier && outcome <= LlcOutcome::out_of_memory;
   }
+  /// Whether it may turn out as `wanted`, once a pass is blamed. That can only make it graver.
+  [[nodiscard]] bool may_be(const LlcResult& wanted) const;
   [[nodiscard]] bool is_of_liveness() const {
     return outcome == LlcOutcome::verifier && detail == kLiveInterval;
   }
   /// Whether its pass selects instructions, or optimises them in SSA form.
   [[nodiscard]] bool is_before_span() const;
+  /// The coalescer's fault with such an insertion takes any shape, so this replaces the shape.
+  void name_undefined_insert();
   /// Without the parts that are empty.
   [[nodiscard]] std::string signature() const;
 };

@@ -157,9 +157,8 @@ void Wave::run(const Line& line) {
   const LaneMask lanes = line.is_whole_wave ? all_lanes_ : exec();
   switch (line.meaning) {
   case Meaning::implicit_def:
-    // With a note, it only stands for what a live interval claims.
-    if (line.instruction->operands.back().kind == Operand::Kind::symbol &&
-        &side_ == &comparison_.output && !strictness_.liveness_claims) {
+    if (is_note_of_interval(*line.instruction) && &side_ == &comparison_.output &&
+        !strictness_.liveness_claims) {
       break;
     }
     [[fallthrough]];

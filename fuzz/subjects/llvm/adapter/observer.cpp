@@ -169,7 +169,12 @@ public:
     // si-wqm changes the meaning on purpose. Where it acts, the check starts again behind it.
     const bool precedes_wqm = index != last && passes_[index + 1] == "si-wqm";
     const bool is_wqm = passes_[index] == "si-wqm";
-    UndefinedParts undefined(function, precedes_wqm || is_wqm ? intervals : nullptr);
+    // After each pass they show which one has left a wrong interval. In the first snapshot, nothing
+    // would check them.
+    const bool traces_intervals =
+        is_wanted && index != first && index != last && !awaits_rewriter(index);
+    UndefinedParts undefined(function,
+                             precedes_wqm || is_wqm || traces_intervals ? intervals : nullptr);
     if (is_wqm) {
       undefined.limit_edges_to(undefined_before_wqm_);
     }
@@ -192,7 +197,8 @@ public:
              << "\nrole: " << (index == first ? "first" : (starts_anew ? "anew" : "later"))
              << (index == last ? " last\nevents:" + events_.text() + '\n' : "\n")
              << print_body(function, awaits_rewriter(index) ? assignment : nullptr,
-                           precedes_wqm || starts_anew ? undefined : UndefinedParts());
+                           precedes_wqm || starts_anew || traces_intervals ? undefined
+                                                                           : UndefinedParts());
       outs().flush(); // llc may crash in the next pass.
     }
     if (index == last) {
