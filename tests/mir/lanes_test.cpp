@@ -44,6 +44,23 @@ TEST(MirLanes, AMoveCountsOnlyForTheLanesThatAreOn) {
             "");
 }
 
+TEST(MirLanes, AMissedMoveIsFoundBehindAnother) {
+  const auto shape_with = [](const std::string& moves) {
+    const auto read = [](const std::string& text) {
+      return read_function(mir::find_functions(text).front(), mir::Subset::any);
+    };
+    const std::string output =
+        replaced(replaced(std::string(kIfThenAllocated), "|$vgpr4 = COPY $vgpr3", ""), "bb.2:|",
+                 "bb.2:|" + moves);
+    return judge(read(mir_file(kIfThen)), read(mir_file(output)),
+                 {{.target = {ir::Generation::gfx9}}})
+        .shape.name;
+  };
+  EXPECT_EQ(shape_with("$vgpr4 = COPY $vgpr3|"), "move-above-exec-restore");
+  EXPECT_EQ(shape_with("$vgpr5 = COPY $vgpr3|$vgpr4 = COPY $vgpr5|"), "move-above-exec-restore");
+  EXPECT_EQ(shape_with("$vgpr5 = COPY $vgpr6|$vgpr4 = COPY $vgpr5|"), "lost-value");
+}
+
 TEST(MirLanes, MasksAreComputedAndNotAssumed) {
   const MirPair pair(kIfThen, kIfThenAllocated);
   EXPECT_EQ(pair.with("S_OR_B64 $exec, $sgpr0_sgpr1", "S_OR_B64 $exec, $vcc"), "flow/wrong-exec");

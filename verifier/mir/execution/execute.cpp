@@ -43,6 +43,15 @@ std::optional<Difference> compare(const Value& wanted, const Value& found, LaneM
   return std::nullopt;
 }
 
+unsigned half_of(Difference difference) {
+  return (difference.bits & 0xffff) == 0 ? 1 : 0;
+}
+
+Origin origin_of(const Value& value, Difference difference) {
+  return value.origins.empty() ? kNoOrigin
+                               : value.origins[2 * difference.dword + half_of(difference)];
+}
+
 /// Runs the input up to its next decision, then the output, and so on.
 class Lockstep {
 public:
@@ -280,26 +289,40 @@ private:
                  {0, undefined != 0 && (undefined & UINT32_MAX) == 0 ? 1U : 0U, 1});
   }
 
-  /// The real writes of the byte, from the last one back through the moves. A write that the lane
-  /// has missed is blamed if it had what is `wanted`.
-  std::vector<const Line*> writers_of(const Wave& wave, const Value& value, Difference difference,
-                                      const Value* wanted = nullptr) {
-    const unsigned half = (difference.bits & 0xffff) == 0 ? 1 : 0;
+  /// The real writes of the byte, from the last one back through the moves.
+  static std::vector<const Line*> writers_of(const Wave& wave, const Value& value,
+                                             Difference difference) {
     std::vector<const Line*> lines;
-    for (Origin origin = value.origins.empty() ? kNoOrigin
-                                               : value.origins[2 * difference.dword + half];
-         origin != kNoOrigin; origin = wave.registers().write_of(origin).taken_from) {
+    for (Origin origin = origin_of(value, difference); origin != kNoOrigin;
+         origin = wave.registers().write_of(origin).taken_from) {
       const Write& write = wave.registers().write_of(origin);
       if (!write.missed && write.line != nullptr) {
         lines.push_back(write.line);
-      } else if (write.missed && wanted != nullptr && write.line->pair == kUnpaired &&
-                 write.line->meaning != Meaning::save_to_lane &&
-                 ((*write.missed ^ wanted->at(difference.dword, difference.lane) >> (16 * half)) &
-                  kLowHalfOfWord) == 0) {
-        witness_->missed = write.line;
       }
     }
     return lines;
+  }
+
+  /// The first write that the lane has missed, and that had what is `wanted`. It may have missed
+  /// the moves that would have passed that on as well.
+  [[nodiscard]] const Line* find_missed(const Value& found, Difference difference,
+                                        const Value& wanted) const {
+    const Word half = wanted.at(difference.dword, difference.lane) >> (16 * half_of(difference));
+    std::vector<Origin> chains{origin_of(found, difference)};
+    std::unordered_set<Origin> seen{kNoOrigin};
+    const Line* missed = nullptr;
+    for (size_t next = 0; missed == nullptr && next < chains.size(); ++next) {
+      for (Origin origin = chains[next]; seen.insert(origin).second;
+           origin = after_.registers().write_of(origin).taken_from) {
+        const Write& write = after_.registers().write_of(origin);
+        if (write.missed && write.line->pair == kUnpaired &&
+            write.line->meaning != Meaning::save_to_lane) {
+          missed = ((*write.missed ^ half) & kLowHalfOfWord) == 0 ? write.line : missed;
+          chains.push_back(write.missed_from);
+        }
+      }
+    }
+    return missed;
   }
 
   void trace_origin(std::string_view label, const Value& value, Difference difference,
@@ -309,7 +332,8 @@ private:
     if (value.origins.empty()) {
       return;
     }
-    const auto& writers = witness_->writers = writers_of(after_, value, difference, wanted);
+    const auto& writers = witness_->writers = writers_of(after_, value, difference);
+    witness_->missed = wanted == nullptr ? nullptr : find_missed(value, difference, *wanted);
     if (writers.empty()) {
       checking::add_line(finding, label, "nothing, since the function began");
     }

@@ -132,11 +132,13 @@ void Registers::write(Place place, const Value& value, LaneMask lanes, const Lin
     }
     for (unsigned half = 0; watched_ && half < (is_half ? 1 : 2); ++half) {
       Origin& origin = origins_[2 * size_t{place.cell + dword} + half + shift / kHalfBits];
+      const Origin source =
+          value.origins.empty() ? kNoOrigin : value.origins[2 * size_t{dword} + half];
       if (!place.has_lanes || (lanes >> *watched_ & 1) != 0) {
-        writes_.push_back(
-            {writer, value.origins.empty() ? kNoOrigin : value.origins[2 * size_t{dword} + half]});
+        writes_.push_back({writer, source});
       } else {
-        writes_.push_back({writer, origin, value.at(dword, *watched_) >> (half * kHalfBits)});
+        writes_.push_back(
+            {writer, origin, value.at(dword, *watched_) >> (half * kHalfBits), source});
       }
       origin = static_cast<Origin>(writes_.size() - 1);
     }

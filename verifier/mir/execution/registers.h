@@ -13,6 +13,7 @@ struct Write {
   Origin taken_from = kNoOrigin; ///< If it only moved data.
   /// If the lane was off: what it would have got. Then `taken_from` is what it has kept.
   std::optional<Word> missed;
+  Origin missed_from = kNoOrigin; ///< Where that would have come from.
 };
 
 /// The registers and slots of one function, in all lanes. Room is made as they are touched.
