@@ -102,6 +102,23 @@ TEST_F(LlvmIr, AWrongIntervalIsBlamedOnThePassThatMadeIt) {
   }
 }
 
+TEST_F(LlvmIr, AWrongIntervalExcusesNothingBehindWholeQuadMode) {
+  if (!has_recorded_version()) {
+    GTEST_SKIP() << "no fault is recorded for this LLVM";
+  }
+  std::string text = known_fault("allocator-reuses-live-part.mir");
+  text.insert(text.rfind("    S_ENDPGM"),
+              "    %10:sreg_32 = S_MOV_B32 0\n"
+              "    early-clobber %11:sreg_32 = STRICT_WWM %10, implicit $exec\n"
+              "    S_NOP 5, implicit %11\n");
+  write("case.mir", text);
+  for (const std::string options : {"", "--allow wrong-claim"}) {
+    const nlohmann::json finding =
+        run("regproof check case.mir --llc llc-22 --json " + options).json()["findings"][0];
+    EXPECT_EQ(finding["signature"], "wrong-code/register-coalescer/undefined-insert") << options;
+  }
+}
+
 // The shuffle leaves element 4 undefined, and the coalescer has its register hold another value
 // there.
 TEST_F(LlvmIr, WhatIsUndefinedStaysSoBehindWholeQuadMode) {

@@ -7,8 +7,6 @@
 namespace regproof::verifier::mir {
 namespace {
 
-constexpr std::string_view kNoteOfInterval = "IMPLICIT_DEF &";
-
 /// LLVM does not list that read, so it is no wrong claim to call the last write before it dead.
 void revive(Block& block, const Operand& sgpr) {
   for (Instruction& instruction : block.instructions) {
@@ -79,9 +77,19 @@ std::string print_marked(const FunctionText& text, std::span<const Mark> marks) 
   return listing;
 }
 
+bool has_notes_of_intervals(const Snapshot& snapshot) {
+  return snapshot.text.body.find("IMPLICIT_DEF &") != std::string_view::npos;
+}
+
 /// From a reference to the last snapshot before the next.
-CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& options) {
-  const Function reference = read_function(span.front().text, Subset::any);
+CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& options,
+                            bool believes_intervals = true) {
+  Function reference = read_function(span.front().text, Subset::any);
+  if (!believes_intervals) {
+    for (Block& block : reference.blocks) {
+      std::erase_if(block.instructions, is_note_of_interval);
+    }
+  }
   const auto judge_after = [&](const Snapshot& snapshot) {
     Function output = read_function(snapshot.text, Subset::any);
     std::optional<Function> extended;
@@ -117,8 +125,7 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
   if (last.standing == Standing::faulty) {
     for (const Snapshot& earlier : span.subspan(1, high - 1)) {
       last.earlier_passes.emplace_back(earlier.pass);
-      if (last.misled_by.empty() &&
-          earlier.text.body.find(kNoteOfInterval) != std::string_view::npos &&
+      if (last.lane && last.misled_by.empty() && has_notes_of_intervals(earlier) &&
           judge_after(earlier).is_claim_of_interval) {
         last.misled_by = earlier.pass;
       }
@@ -126,6 +133,23 @@ CompileJudgement judge_span(std::span<const Snapshot> span, const JudgeOptions& 
     last.listing = print_marked(span[high].text, last.marks);
   }
   return last;
+}
+
+/// What a later reference calls undefined is believed only if the span `before` has not refuted it.
+/// So wrong code that follows from a wrong interval is found even if wrong claims are allowed.
+CompileJudgement judge_behind(std::span<const Snapshot> before, std::span<const Snapshot> span,
+                              const JudgeOptions& options) {
+  JudgeOptions strict = options;
+  strict.allowed = {};
+  const CompileJudgement claim = before.size() > 1 && has_notes_of_intervals(before.back())
+                                     ? judge_span(before, strict)
+                                     : CompileJudgement();
+  CompileJudgement part = judge_span(span, options, !claim.is_claim_of_interval);
+  if (claim.is_claim_of_interval && part.lane) {
+    part.misled_by = claim.pass;
+    part.carriers = claim.carriers;
+  }
+  return part;
 }
 
 } // namespace
@@ -160,11 +184,15 @@ CompileJudgement judge_compile(const Compile& compile, JudgeOptions options) {
                                                                  : ir::Generation::gfx7});
   options.machine.target.wave_size = value_of(first, "wave") == "32" ? 32 : 64;
   CompileJudgement whole{{.standing = Standing::proved}};
-  for (std::span<const Snapshot> rest = compile.snapshots; !rest.empty();) {
+  for (std::span<const Snapshot> before, rest = compile.snapshots; !rest.empty();) {
     const auto count = static_cast<size_t>(
         std::ranges::find_if(rest.subspan(1), &Snapshot::is_reference) - rest.begin());
     try {
-      CompileJudgement part = count > 1 ? judge_span(rest.first(count), options) : whole;
+      const bool may_be_refuted =
+          whole.standing != Standing::proved || options.allowed.contains(Rule::wrong_claim);
+      CompileJudgement part = count > 1 ? judge_behind(may_be_refuted ? before : before.first(0),
+                                                       rest.first(count), options)
+                                        : whole;
       part.instructions = whole.instructions != 0 ? whole.instructions : part.instructions;
       whole.instructions = part.instructions;
       part.allowed = whole.allowed += count > 1 ? part.allowed : 0;
@@ -177,6 +205,7 @@ CompileJudgement judge_compile(const Compile& compile, JudgeOptions options) {
         whole = {{.reason = error.what()}};
       }
     }
+    before = rest.first(count);
     rest = rest.subspan(count);
   }
   return whole;
