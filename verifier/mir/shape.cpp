@@ -18,6 +18,21 @@ bool runs_in_whole_wave(const Side& side, const Line& line) {
   return is_inside;
 }
 
+/// Whether the line has run while only whole-wave mode had the lane on.
+bool has_run_while_asleep(std::span<const execution::PathStep> path, const Line& line) {
+  bool is_woken = false;
+  for (const execution::PathStep& step : path) {
+    const std::string& opcode = step.line->instruction->opcode;
+    is_woken = opcode.starts_with("ENTER_STRICT_")
+                   ? !step.is_on
+                   : is_woken && !opcode.starts_with("EXIT_STRICT_");
+    if (is_woken && step.line == &line) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool is_helper_lane(std::span<const execution::PathStep> path) {
   return std::ranges::adjacent_find(path, [](const auto& step, const auto& next) {
            return !step.is_on && next.is_on && step.line->instruction->opcode.starts_with("S_WQM_");
@@ -87,9 +102,12 @@ Shape shape_of(const Comparison& comparison, const execution::Witness& witness) 
                         "it must skip, or skips code that it must run.",
                         lane)};
   }
-  const bool shares_slot = has_writer(
-      [](const Line& line) { return line.is_whole_wave && line.meaning == Meaning::save; });
-  if (witness.missed != nullptr && !shares_slot) {
+  // In a loop, a sleeping lane also misses the later trips of the move that gave it the value.
+  const bool is_destroyed_asleep = has_writer([&witness](const Line& line) {
+    return (line.is_whole_wave && line.meaning == Meaning::save) ||
+           has_run_while_asleep(witness.path, line);
+  });
+  if (witness.missed != nullptr && !is_destroyed_asleep) {
     return {name_of_miss(comparison.output, *witness.missed),
             fmt::format("The instruction that should bring the value runs while lane {0} is off. "
                         "When lane {0} is on again, it reads what was there before.",
