@@ -214,14 +214,15 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   return std::nullopt;
 }
 
-/// Whether hoisting has left some room in the files, and has cost no occupancy.
+/// Whether hoisting has left some room in the files. One without a limit must keep its occupancy.
 bool Allocator::Passes::can_afford(ir::RegisterCounts hoisted) {
   constexpr unsigned kRoom = 2;
   const Stopwatch watch(timings.liveness);
   const ir::Header& header = liveness.program().header;
   const ir::RegisterCounts with = peak_demand(liveness);
-  const ir::RegisterCounts without{with.vgprs - std::min(with.vgprs, hoisted.vgprs),
-                                   with.sgprs - std::min(with.sgprs, hoisted.sgprs)};
+  const ir::RegisterCounts without{
+      with.vgprs - (header.vgpr_limit ? 0 : std::min(with.vgprs, hoisted.vgprs)),
+      with.sgprs - (header.sgpr_limit ? 0 : std::min(with.sgprs, hoisted.sgprs))};
   return (hoisted.vgprs == 0 || with.vgprs + kRoom <= header.limits().vgprs) &&
          (hoisted.sgprs == 0 || with.sgprs + kRoom <= header.limits().sgprs) &&
          header.target.occupancy(with) == header.target.occupancy(without);

@@ -1,11 +1,11 @@
 #include "alloc/analysis/liveness.h"
 
+#include "alloc/analysis/counting_sort.h"
 #include "alloc/analysis/live_set_limit.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -18,21 +18,6 @@ constexpr uint32_t stamp_of(BlockId block, bool flag) {
 }
 constexpr bool stamped_by(uint32_t stamp, BlockId block) {
   return stamp / 2 == block.index + 1;
-}
-
-/// A stable counting sort. `first` ends up with the start of each key's run, and one more entry.
-template <class From, class To, class Key, class Convert>
-void sort_into_runs(const std::vector<From>& from, size_t keys, std::vector<To>& to,
-                    std::vector<uint32_t>& first, Key key, Convert convert) {
-  first.assign(keys + 1, 0);
-  for (const From& element : from) {
-    ++first[key(element)];
-  }
-  std::partial_sum(first.begin(), first.end(), first.begin());
-  to.resize(from.size());
-  for (const From& element : std::views::reverse(from)) {
-    to[--first[key(element)]] = convert(element);
-  }
 }
 
 } // namespace

@@ -233,10 +233,15 @@ inline void Emitter::emit_plain(BlockId block, const Instruction& instruction) {
     place(out_->all_results.emplace_back(), result, *at++);
   }
   at = assignment_->operand_at.data() + instruction.first_operand;
-  const auto operands = program_->operands(instruction);
-  for (unsigned i = 0; i < operands.size(); ++i) {
-    place_operand(out_->all_operands.emplace_back(),
-                  operands[operand_at_position(instruction, choice, i)], at[i]);
+  for (const Operand& operand : program_->operands(instruction)) {
+    place_operand(out_->all_operands.emplace_back(), operand, *at++);
+  }
+  if (choice.commuted) {
+    for (const unsigned i : {instruction.commute_a, instruction.commute_b}) {
+      place_operand(out_->operands(added)[i] = {},
+                    program_->operands(instruction)[operand_at_position(instruction, choice, i)],
+                    assignment_->operand_at[instruction.first_operand + i]);
+    }
   }
 }
 

@@ -80,7 +80,8 @@ public:
   }
 
   /// The first register, from the bottom or from the top, that `accept` takes.
-  template <class Accept> std::optional<unsigned> find(bool from_top, Accept accept) const {
+  template <class Accept>
+  [[gnu::always_inline]] std::optional<unsigned> find(bool from_top, Accept accept) const {
     for (unsigned step = 0; step < kWords; ++step) {
       const unsigned word = from_top ? kWords - 1 - step : step;
       for (uint64_t bits = words_[word]; bits != 0;) {

@@ -73,9 +73,13 @@ public:
     if ((request.shape.size == kDwordBytes || request.shape.size == 2 * kDwordBytes) &&
         request.bank != Bank::linear && !is_tight_[request.bank]) {
       const RegisterMask free = window.mask().without(file.occupancy.busy());
-      const auto first = (dwords == 1 ? free : free.aligned_pairs()).find(false, [&](unsigned reg) {
-        return !file.timetable.is_wanted(reg, dwords, request.lifetime);
-      });
+      const auto lasts = [&](unsigned reg) {
+        return file.timetable.next_claim(reg, request.lifetime.start) >= request.lifetime.end;
+      };
+      const auto first = dwords == 1 ? free.find(false, lasts)
+                                     : free.aligned_pairs().find(false, [&](unsigned reg) {
+                                         return lasts(reg) && lasts(reg + 1);
+                                       });
       if (first && request.shape.allows(window.location(*first))) {
         return window.location(*first);
       }

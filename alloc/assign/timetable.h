@@ -14,7 +14,21 @@ public:
   static constexpr uint32_t kNever = UINT32_MAX;
 
   void reset(uint32_t steps);
-  void set(unsigned reg, TimeSpan time, bool claimed);
+  void set(unsigned reg, TimeSpan time, bool claimed) {
+    if (reg >= height_) {
+      grow(reg + 1);
+    }
+    unclaimed_[reg] = {kNever, 0};
+    const uint32_t first = time.start / 2;
+    const uint32_t end = time.end / 2;
+    uint64_t* word = claims_.data() + size_t{reg} * stride_ + first / 64;
+    uint64_t mask = UINT64_MAX << (first % 64);
+    for (uint32_t whole = end / 64 - first / 64; whole != 0; --whole, ++word, mask = UINT64_MAX) {
+      *word = claimed ? *word | mask : *word & ~mask;
+    }
+    mask &= ~(UINT64_MAX << (end % 64));
+    *word = claimed ? *word | mask : *word & ~mask;
+  }
 
   [[nodiscard]] uint32_t steps() const { return steps_; }
 
@@ -28,15 +42,18 @@ public:
   /// The first time from `now` on at which one of `count` registers from `first` is claimed. It is
   /// quickest if `now` only rises.
   [[nodiscard]] uint32_t next_claim(unsigned first, unsigned count, uint32_t now) const {
-    uint32_t next = kNever;
-    for (unsigned reg = first; reg < std::min(first + count, height_); ++reg) {
-      TimeSpan& unclaimed = unclaimed_[reg];
-      if (now < unclaimed.start || now > unclaimed.end) {
-        unclaimed = {now, first_claim(reg, {now, kNever})};
-      }
-      next = std::min(next, unclaimed.end);
+    uint32_t next = next_claim(first, now);
+    for (unsigned reg = first + 1; reg < first + count; ++reg) {
+      next = std::min(next, next_claim(reg, now));
     }
     return next;
+  }
+  [[nodiscard]] uint32_t next_claim(unsigned reg, uint32_t now) const {
+    TimeSpan& unclaimed = unclaimed_[reg];
+    if (now < unclaimed.start || now > unclaimed.end) [[unlikely]] {
+      unclaimed = {now, first_claim(reg, {now, kNever})};
+    }
+    return unclaimed.end;
   }
 
   [[nodiscard]] bool is_wanted(unsigned first, unsigned count, TimeSpan time) const {
@@ -44,6 +61,8 @@ public:
   }
 
 private:
+  void grow(unsigned height);
+
   [[nodiscard]] uint32_t first_claim(unsigned reg, TimeSpan time) const {
     const uint32_t first = time.start / 2;
     const uint32_t end = std::min(time.end / 2, steps_);
@@ -62,6 +81,7 @@ private:
   uint32_t steps_ = 0;
   uint32_t stride_ = 0;
   unsigned height_ = 0;
+  /// Per register: from a time that was asked for to its next claim.
   mutable std::array<TimeSpan, RegisterMask::kRegisters> unclaimed_{};
 };
 

@@ -1,8 +1,10 @@
 #include "alloc/coalesce/coalescer.h"
 
+#include "alloc/analysis/counting_sort.h"
 #include "alloc/pieces.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace regproof::alloc {
@@ -95,10 +97,11 @@ void Coalescer::compute(const Liveness& liveness, PathCounters& paths) {
     node_of(value);
   }
   // Among equals the later goes first: a value is best joined where it dies.
-  std::ranges::sort(affinities_, std::greater{}, [](const Affinity& affinity) {
-    return std::pair(affinity.priority, affinity.serial);
-  });
-  for (const Affinity& affinity : affinities_) {
+  const uint32_t highest =
+      affinities_.empty() ? 0 : std::ranges::max(affinities_, {}, &Affinity::priority).priority;
+  sort_into_runs(affinities_, highest + 1, by_priority_, first_of_priority_,
+                 std::mem_fn(&Affinity::priority), std::identity{});
+  for (const Affinity& affinity : std::views::reverse(by_priority_)) {
     join(affinity, paths);
   }
   for (uint32_t at = 1; at < nodes_.size(); ++at) {
@@ -178,8 +181,7 @@ void Coalescer::wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, 
   if (a.value && b.value && a.value != b.value && a.bank == b.bank) {
     const int distance =
         static_cast<int>(a.bytes.offset + a_byte) - static_cast<int>(b.bytes.offset + b_byte);
-    affinities_.push_back({priority, static_cast<uint32_t>(affinities_.size()), a.value, b.value,
-                           static_cast<int16_t>(distance), kind});
+    affinities_.push_back({priority, a.value, b.value, static_cast<int16_t>(distance), kind});
   }
 }
 

@@ -67,7 +67,6 @@ private:
   /// A move is saved if `b` starts `distance` bytes after `a`.
   struct Affinity {
     uint32_t priority;
-    uint32_t serial;
     ValueId a;
     ValueId b;
     int16_t distance;
@@ -154,6 +153,8 @@ private:
   std::vector<VccNeed> vcc_needs_; ///< In the order of time.
   std::vector<ValueId> vcc_hinted_;
   std::vector<Affinity> affinities_;
+  std::vector<Affinity> by_priority_;
+  std::vector<uint32_t> first_of_priority_;
   std::vector<ValueNotes> notes_; ///< Per value.
   std::vector<ValueId> bulky_;    ///< These get a group even if they join nothing.
   std::vector<SurvivingPhi> surviving_phis_;
