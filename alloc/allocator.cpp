@@ -252,7 +252,7 @@ void Allocator::Passes::rewrite(const Program& input) {
     if (!choices.recomputed.empty()) {
       return;
     }
-    for (const Rewriter::CheapMove& move : rewriter.cheap_moves()) {
+    for (const CheapValues::Move& move : rewriter.cheap_moves()) {
       if (!coalescer.are_joined(move.result, move.source, move.distance) &&
           !coalescer.are_joined(move.result, move.commuted, 0)) {
         choices.recomputed.push_back(move.operand);

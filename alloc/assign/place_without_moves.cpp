@@ -305,9 +305,12 @@ bool MoveFreePlacer::may_share(const Pending& pending, Location at) const {
 /// Lays the one result of a copy-like operation over sources that live on, if that is its group's
 /// place or saves the most moves.
 bool MoveFreePlacer::place_over_equals(Pending& pending) {
+  // Each part that leaves the file looks at all of them.
+  constexpr size_t kMostGuests = 32;
   const Request& request = pending.request;
   if (!request.value || !context_.coalescer->numbers().has_copies(request.value) ||
-      forced_place(pending, 0)) {
+      forced_place(pending, 0) ||
+      context_.registers.file(request.bank).guests.size() >= kMostGuests) {
     return false;
   }
   const Location at = context_.chooser.find_over_sources(

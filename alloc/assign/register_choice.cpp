@@ -1,6 +1,20 @@
 #include "alloc/assign/register_choice.h"
 
 namespace regproof::alloc {
+namespace {
+
+/// Keeps the cost of choosing linear in the width of a phi.
+constexpr size_t kCandidates = 8;
+
+unsigned dwords_in_place(std::span<const SourcePiece> sources, Location at) {
+  unsigned dwords = 0;
+  for (const SourcePiece& piece : sources) {
+    dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
+  }
+  return dwords;
+}
+
+} // namespace
 
 void RegisterChooser::reset(const Coalescer& coalescer, RegisterFile& registers) {
   coalescer_ = &coalescer;
@@ -51,6 +65,30 @@ Location RegisterChooser::find_best_gap(const Request& request) const {
       });
       return static_cast<bool>(best);
     });
+  }
+  return best;
+}
+
+Location RegisterChooser::find_over_sources(const Request& request,
+                                            std::span<const SourcePiece> sources,
+                                            const std::function<bool(Location)>& may_share) const {
+  const auto is_open = [&](Location at) {
+    return is_available(request, at) || (may_share && may_share(at));
+  };
+  Location best = in_group(request.value, request.offset);
+  unsigned best_saving = 0;
+  if (best && is_open(best)) {
+    best_saving = dwords_in_place(sources, best) +
+                  (group_goes_on(request) ? dwords_for(request.shape.size) : 0);
+  } else {
+    best = {};
+  }
+  for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
+    const Location at = piece.from.byte() < piece.offset ? best : piece.from - piece.offset;
+    if (at != best && dwords_in_place(sources, at) > best_saving && is_open(at)) {
+      best = at;
+      best_saving = dwords_in_place(sources, at);
+    }
   }
   return best;
 }

@@ -2,6 +2,7 @@
 
 #include "alloc/assign/group_plan.h"
 
+#include <functional>
 #include <vector>
 
 namespace regproof::alloc {
@@ -44,7 +45,7 @@ public:
   /// As `in_group`, else where some instruction wants them.
   [[nodiscard]] Location wanted(ValueId value, unsigned offset) const {
     const Location joined = in_group(value, offset);
-    const Location hint = (*coalescer_)[value].hint;
+    const Location hint = coalescer_->wishes()[value].hint;
     return joined || !hint ? joined : hint + offset;
   }
 
@@ -89,32 +90,9 @@ public:
 
   /// For the result of a copy-like operation: the place, in its group or over its sources, that
   /// takes the fewest moves, of those that are free or that it `may_share`. None if there is none.
-  template <class MayShare>
-  [[nodiscard]] Location find_over_sources(const Request& request,
-                                           std::span<const SourcePiece> sources,
-                                           MayShare may_share) const {
-    const auto is_open = [&](Location at) { return is_available(request, at) || may_share(at); };
-    Location best = in_group(request.value, request.offset);
-    unsigned best_saving = 0;
-    if (best && is_open(best)) {
-      best_saving = dwords_in_place(sources, best) +
-                    (group_goes_on(request) ? dwords_for(request.shape.size) : 0);
-    } else {
-      best = {};
-    }
-    for (const SourcePiece& piece : sources.first(std::min(sources.size(), kCandidates))) {
-      const Location at = piece.from.byte() < piece.offset ? best : piece.from - piece.offset;
-      if (at != best && dwords_in_place(sources, at) > best_saving && is_open(at)) {
-        best = at;
-        best_saving = dwords_in_place(sources, at);
-      }
-    }
-    return best;
-  }
-  [[nodiscard]] Location find_over_sources(const Request& request,
-                                           std::span<const SourcePiece> sources) const {
-    return find_over_sources(request, sources, [](Location) { return false; });
-  }
+  [[nodiscard]] Location
+  find_over_sources(const Request& request, std::span<const SourcePiece> sources,
+                    const std::function<bool(Location)>& may_share = {}) const;
 
   /// For the result of a `create`: a taken place over its sources whose occupants cost fewer moves
   /// than the best free place does. None if there is no such place.
@@ -122,17 +100,6 @@ public:
                                              std::span<const SourcePiece> sources) const;
 
 private:
-  /// Keeps the cost of choosing linear in the width of a phi.
-  static constexpr size_t kCandidates = 8;
-
-  static unsigned dwords_in_place(std::span<const SourcePiece> sources, Location at) {
-    unsigned dwords = 0;
-    for (const SourcePiece& piece : sources) {
-      dwords += piece.from == at + piece.offset ? dwords_for(piece.size) : 0;
-    }
-    return dwords;
-  }
-
   [[nodiscard]] Location find_best_gap(const Request& request) const;
   [[nodiscard]] bool group_goes_on(const Request& request) const;
   [[nodiscard]] int half_moves_to_clear(const Request& request, Location at) const;

@@ -36,7 +36,7 @@ void Usher::clear(const Instruction& instruction, const Result& result, Location
   const ValueId source =
       tied == ir::kNoOperand ? ValueId() : context_.program->operands(instruction)[tied].value;
   if (result.bank == Bank::linear || result.placement.fixed || moves_bytes(instruction.opcode) ||
-      (source && !(*context_.coalescer)[source].makes_way) ||
+      (source && context_.coalescer->wishes()[source].leaves == Wishes::kNone) ||
       !file.window.holds(at, result.size())) {
     return;
   }

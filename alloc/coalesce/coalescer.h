@@ -1,23 +1,23 @@
 #pragma once
 
-#include "alloc/analysis/intervals.h"
-#include "alloc/coalesce/dword_numbers.h"
-#include "alloc/paths.h"
+#include "alloc/coalesce/wishes.h"
 
 #include <vector>
 
 // Greedy coalescing over disjoint sets with offsets. Affinities are sorted by loop depth and kind,
-// and each merges two sets unless their live segments would meet in both time and bytes, or their
-// alignments or fixed places disagree. Only a brief value that joins a full set goes unchecked.
-// LLVM's `RegisterCoalescer` also joins live intervals by sub-range, but merges the registers;
-// here, as with ACO's affinities, the program is untouched, so no join can make it wrong.
+// and each merges two sets unless their live segments would meet in both time and bytes with
+// different value numbers, or their alignments or fixed places disagree. Only a brief value that
+// joins a full set goes unchecked. LLVM's `RegisterCoalescer` also joins live intervals by
+// sub-range, but merges the registers; here, as with ACO's affinities, the program is untouched, so
+// no join can make it wrong.
 namespace regproof::alloc {
 
 using GroupId = ir::Id<struct GroupTag>;
 
 /// Joins values that a move would otherwise connect into groups, hottest moves first. A group gives
-/// each member a byte offset from a common base, such that no two live bytes meet. It is only a
-/// preference: the assigner picks the base, and may still put a member elsewhere.
+/// each member a byte offset from a common base, such that live bytes meet only where they are
+/// equal. It is only a preference: the assigner picks the base, and may still put a member
+/// elsewhere.
 class Coalescer {
 public:
   /// Some dwords of a group are in use for some time.
@@ -43,14 +43,13 @@ public:
     GroupId group; ///< None for a small value that is free to go anywhere.
     uint8_t offset = 0;
     bool leaves_early = false; ///< It is defined elsewhere, and is best moved to its place at once.
-    bool makes_way = false;    ///< It leaves its place to a result that is tied to it.
-    Location hint;             ///< Where some instruction wants the value.
   };
 
   void compute(const Liveness& liveness, PathCounters& paths);
 
   [[nodiscard]] const Intervals& intervals() const { return intervals_; }
-  [[nodiscard]] const DwordNumbers& numbers() const { return numbers_; }
+  [[nodiscard]] const DwordNumbers& numbers() const { return wishes_.numbers(); }
+  [[nodiscard]] const Wishes& wishes() const { return wishes_; }
   [[nodiscard]] const Membership& operator[](ValueId value) const { return members_[value.index]; }
   [[nodiscard]] const Group& operator[](GroupId group) const { return groups_[group.index]; }
   /// Whether `b` is to start `distance` bytes after `a`.
@@ -64,15 +63,6 @@ public:
   }
 
 private:
-  /// A move is saved if `b` starts `distance` bytes after `a`.
-  struct Affinity {
-    uint32_t priority;
-    ValueId a;
-    ValueId b;
-    int16_t distance;
-    Path kind;
-  };
-
   /// Some bytes of a set for some time, relative to the set's root.
   struct LiveSegment {
     TimeSpan time;
@@ -98,66 +88,28 @@ private:
     int pinned = 0;
     bool is_pinned = false;
     bool is_misplaced = false; ///< Of this value: its fixed place did not suit the set.
-    uint32_t saved_moves = 0;  ///< Of this value, each weighted by its loop depth.
+    uint32_t saved_moves = 0;  ///< Of this value, with those in loops counted twice.
     uint32_t segments = 0;
     uint32_t segment_count = 0;
     TimeSpan time{UINT32_MAX, 0}; ///< Covers all segments.
   };
 
-  struct ValueNotes {
-    uint32_t node = 0;
-    Location defined_at;       ///< Where its definition is fixed.
-    uint32_t phi = UINT32_MAX; ///< The phi that it is, or that a chain of ties makes it from.
-    uint32_t leaves =
-        UINT32_MAX; ///< From this time on it is elsewhere, and binds its group no more.
-    uint8_t narrow_stride = kDwordBytes; ///< The byte steps that its definition can reach.
-    bool is_bulky = false;
-  };
-
-  /// An instruction must have this value, or a clobber, in vcc.
-  struct VccNeed {
-    uint32_t time;
-    ValueId value;
-  };
-
-  /// A result is tied to a phi of its block that lives on.
-  struct SurvivingPhi {
-    ValueId value;
-    uint32_t time;
-  };
-
-  void note_tie(const Instruction& instruction, const Result& result, BlockId block);
-  void cut_surviving_phis(PathCounters& paths);
-  void hint(ValueId value, Location at);
-  void keep_vcc_clear();
-  void collect(const Instruction& instruction, BlockId block);
-  void collect_soft_wishes(const Instruction& instruction, BlockId block);
-  void wish(const ir::Access& a, unsigned a_byte, const ir::Access& b, unsigned b_byte,
-            uint32_t priority, Path kind);
   uint32_t node_of(ValueId value);
   void add_segments(SetMember& node, SubrangeId part);
   [[nodiscard]] static bool may_share(const LiveSegment& kept, const LiveSegment& moved, int shift);
   [[nodiscard]] static bool pins_agree(const SetMember& kept, const SetMember& moved, int shift);
   [[nodiscard]] bool may_join(const SetMember& kept, const SetMember& moved, int shift) const;
-  void join(const Affinity& affinity, PathCounters& paths);
+  void join(const Wishes::Affinity& affinity, PathCounters& paths);
   void publish(const SetMember& root);
 
   const Liveness* liveness_ = nullptr;
   Intervals intervals_;
-  DwordNumbers numbers_;
+  Wishes wishes_;
   std::vector<Membership> members_;
   std::vector<Group> groups_;
   std::vector<Stay> stays_;
 
-  uint32_t step_ = 0;
-  std::vector<VccNeed> vcc_needs_; ///< In the order of time.
-  std::vector<ValueId> vcc_hinted_;
-  std::vector<Affinity> affinities_;
-  std::vector<Affinity> by_priority_;
-  std::vector<uint32_t> first_of_priority_;
-  std::vector<ValueNotes> notes_; ///< Per value.
-  std::vector<ValueId> bulky_;    ///< These get a group even if they join nothing.
-  std::vector<SurvivingPhi> surviving_phis_;
+  std::vector<uint32_t> node_of_value_;
   std::vector<SetMember> nodes_; ///< Node 0 and segment 0 end every list.
   std::vector<LiveSegment> segments_;
 };

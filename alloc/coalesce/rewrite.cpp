@@ -1,7 +1,6 @@
 #include "alloc/coalesce/rewrite.h"
 
 #include "alloc/pieces.h"
-#include "alloc/pressure/instruction_demand.h"
 
 namespace regproof::alloc {
 namespace {
@@ -21,16 +20,10 @@ bool is_movable(const Program& program, const Instruction& instruction) {
          !program[result.value].boolean;
 }
 
-size_t position_of(const std::vector<uint32_t>& sorted, uint32_t element) {
-  return static_cast<size_t>(std::ranges::lower_bound(sorted, element) - sorted.begin());
-}
-
 } // namespace
 
 void Rewriter::run(const Program& in, const Choices& choices, Program& out, PathCounters& paths) {
-  choices_ = &choices;
   early_.clear();
-  cheap_moves_.clear();
   in_ = &in;
   out_ = &out;
   paths_ = &paths;
@@ -39,6 +32,7 @@ void Rewriter::run(const Program& in, const Choices& choices, Program& out, Path
   out.header.stage = ir::Stage::rewritten;
   layout_.compute(in);
   numbers_.compute(in, layout_, paths);
+  cheap_.reset(in, numbers_, choices.recomputed);
   find_live_dwords();
   hoister_.reset(in, layout_, numbers_);
   if (choices.hoists && !in.header.options.has(ir::Option::no_hoist)) {
@@ -84,30 +78,6 @@ void Rewriter::run(const Program& in, const Choices& choices, Program& out, Path
   out.link();
 }
 
-/// The cheap instruction that could run again in place of a move of the operand.
-const Instruction* Rewriter::cheap_source(const Instruction& reader, unsigned operand) const {
-  const bool is_moved = moves_bytes(reader.opcode) || tied_result(*in_, reader, operand) != nullptr;
-  if (!is_moved || in_->header.options.has(ir::Option::no_rematerialise)) {
-    return nullptr;
-  }
-  const Operand& written = in_->operands(reader)[operand];
-  const Operand read =
-      moves_bytes(reader.opcode) ? numbers_.simplest(written) : numbers_.original(written);
-  if (!read.value || read.size() != (*in_)[read.value].size || numbers_.is_updated(read.value) ||
-      (moves_bytes(reader.opcode) && read.bank != in_->results(reader)[0].bank)) {
-    return nullptr;
-  }
-  const ValueNumbers::Definition definition = numbers_.definition(read.value);
-  const Instruction& instruction = in_->instructions[definition.instruction];
-  return definition.is_removable && is_cheap(*in_, instruction) ? &instruction : nullptr;
-}
-
-const Instruction* Rewriter::recomputation(const Instruction& reader, unsigned operand) const {
-  return std::ranges::binary_search(choices_->recomputed, reader.first_operand + operand)
-             ? cheap_source(reader, operand)
-             : nullptr;
-}
-
 ValueId Rewriter::add_value_like(ValueId value) {
   if (!labels_) {
     labels_.emplace(in_->values);
@@ -117,44 +87,19 @@ ValueId Rewriter::add_value_like(ValueId value) {
 
 /// A phi's operand is recomputed at the end of the predecessor, which may be written first.
 void Rewriter::clone_for_phis() {
-  const std::vector<uint32_t>& recomputed = choices_->recomputed;
-  phi_clones_.assign(recomputed.size(), {});
-  for (BlockId block(0); !recomputed.empty() && block.index < in_->blocks.size(); ++block.index) {
+  for (BlockId block(0); cheap_.recomputes_any() && block.index < in_->blocks.size();
+       ++block.index) {
     for (const Instruction& phi : phis_of(*in_, block)) {
       const Graph graph = graph_of_phi(*in_, phi);
       for (unsigned i = 0; i < phi.operand_count; ++i) {
-        if (const Instruction* cheap = recomputation(phi, i)) {
+        if (const Instruction* cheap = cheap_.recomputation(phi, i)) {
           const ValueId clone = add_value_like(in_->results(*cheap)[0].value);
-          phi_clones_[position_of(recomputed, phi.first_operand + i)] = clone;
+          cheap_.clone(phi, i) = clone;
           early_.push_back({end_of_code(*in_, in_->predecessors(block, graph)[i], graph),
                             in_->index_of(*cheap), clone});
         }
       }
     }
-  }
-}
-
-void Rewriter::note_cheap_move(const Instruction& reader, unsigned operand, ValueId source) {
-  const auto note = [&](const Result& result, int distance, ValueId commuted = {}) {
-    if (result.value && is_kept(result)) {
-      cheap_moves_.push_back(
-          {reader.first_operand + operand, result.value, source, distance, commuted});
-    }
-  };
-  if (reader.opcode == Opcode::phi) {
-    note(in_->results(reader)[0], 0);
-  } else if (moves_bytes(reader.opcode)) {
-    for_each_piece(*in_, reader, [&](const Piece& piece) {
-      if (piece.operand == operand) {
-        note(in_->results(reader)[piece.result],
-             static_cast<int>(piece.result_byte - piece.operand_byte));
-      }
-    });
-  } else {
-    const bool commutes = operand == reader.commute_a || operand == reader.commute_b;
-    const unsigned other = unsigned{reader.commute_a} + reader.commute_b - operand;
-    note(*tied_result(*in_, reader, operand), 0,
-         commutes ? numbers_.original(in_->operands(reader)[other]).value : ValueId());
   }
 }
 
@@ -223,7 +168,7 @@ void Rewriter::mark(ValueId value, uint32_t touched) {
 void Rewriter::mark_operands(const Instruction& instruction) {
   const auto operands = in_->operands(instruction);
   for (unsigned i = 0; i < operands.size(); ++i) {
-    if (operands[i].value && recomputation(instruction, i) == nullptr) {
+    if (operands[i].value && cheap_.recomputation(instruction, i) == nullptr) {
       mark(moves_bytes(instruction.opcode) ? numbers_.simplest(operands[i])
                                            : numbers_.original(operands[i]));
     }
@@ -241,7 +186,7 @@ void Rewriter::mark_sources(ValueId value) {
   } else if (instruction.opcode == Opcode::phi) {
     for_each_run(result, 0, result.size(), {}, [&](unsigned first, unsigned size, bool live) {
       for (unsigned i = 0; live && i < operands.size(); ++i) {
-        if (recomputation(instruction, i) == nullptr) {
+        if (cheap_.recomputation(instruction, i) == nullptr) {
           mark(slice(numbers_.simplest(operands[i]), first, size));
         }
       }
@@ -249,7 +194,7 @@ void Rewriter::mark_sources(ValueId value) {
   } else {
     for_each_piece(*in_, instruction, [&](const Piece& piece) {
       if (piece.result != definition.result ||
-          recomputation(instruction, piece.operand) != nullptr) {
+          cheap_.recomputation(instruction, piece.operand) != nullptr) {
         return;
       }
       const Operand source =
@@ -291,7 +236,7 @@ void Rewriter::find_live_dwords() {
       } else if (!results[i].value && instruction.opcode == Opcode::phi) {
         mark_operands(instruction);
       } else if (!results[i].value && !instruction.pure &&
-                 recomputation(instruction, i) == nullptr) {
+                 cheap_.recomputation(instruction, i) == nullptr) {
         mark(numbers_.simplest(in_->operands(instruction)[i]));
       }
     }
@@ -361,7 +306,7 @@ void Rewriter::share_lanes() {
     for_each_piece(*in_, instruction, [&](const Piece& piece) {
       const Operand read = numbers_.simplest(in_->operands(instruction)[piece.operand]);
       if (!read.value || read.bank != vector.bank || read.bank == Bank::linear ||
-          cheap_source(instruction, piece.operand) != nullptr) {
+          cheap_.source(instruction, piece.operand) != nullptr) {
         return;
       }
       const ir::Value& type = (*in_)[read.value];
@@ -407,19 +352,18 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
   }
   Operand read =
       moves_bytes(instruction.opcode) ? numbers_.simplest(written) : numbers_.original(written);
-  if (const Instruction* definition = recomputation(instruction, operand)) {
+  if (const Instruction* definition = cheap_.recomputation(instruction, operand)) {
     paths_->count(Path::rematerialise);
     if (instruction.opcode == Opcode::phi) {
-      read.value =
-          phi_clones_[position_of(choices_->recomputed, instruction.first_operand + operand)];
+      read.value = cheap_.clone(instruction, operand);
       return read;
     }
     read.value = add_value_like(read.value);
     add_recomputation(*out_, *in_, *definition, read.value);
     return read;
   }
-  if (cheap_source(instruction, operand) != nullptr) {
-    note_cheap_move(instruction, operand, read.value);
+  if (cheap_.source(instruction, operand) != nullptr) {
+    cheap_.note_move(instruction, operand, read.value);
   }
   if (!read.value) {
     paths_->count(read.is_undef() ? Path::erase_undefined : Path::rematerialise);

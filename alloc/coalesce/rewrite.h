@@ -1,5 +1,6 @@
 #pragma once
 
+#include "alloc/coalesce/cheap_values.h"
 #include "alloc/coalesce/hoist.h"
 #include "alloc/fresh_labels.h"
 
@@ -23,22 +24,12 @@ public:
     std::vector<uint32_t> recomputed; ///< Sorted indices into `Program::all_operands`.
   };
 
-  /// An operand could be recomputed. It has to move unless it starts `distance` bytes after
-  /// `result`.
-  struct CheapMove {
-    uint32_t operand;
-    ValueId result;
-    ValueId source;
-    int distance;
-    ValueId commuted; ///< The other operand, to which the result may be tied instead.
-  };
-
   /// Throws `InvalidInput` if a block cannot be reached.
   void run(const Program& in, const Choices& choices, Program& out, PathCounters& paths);
 
   /// The most pressure that hoisting has added at any point.
   [[nodiscard]] ir::RegisterCounts hoisted() const { return hoister_.added_pressure(); }
-  [[nodiscard]] std::span<const CheapMove> cheap_moves() const { return cheap_moves_; }
+  [[nodiscard]] std::span<const CheapValues::Move> cheap_moves() const { return cheap_.moves(); }
 
 private:
   struct Use {
@@ -67,15 +58,12 @@ private:
   template <class Visit>
   void for_each_run(const Result& result, unsigned first, unsigned size, const Operand& source,
                     Visit visit) const;
-  [[nodiscard]] const Instruction* cheap_source(const Instruction& reader, unsigned operand) const;
-  [[nodiscard]] const Instruction* recomputation(const Instruction& reader, unsigned operand) const;
   [[nodiscard]] bool is_kept(const Result& result) const;
   [[nodiscard]] bool is_kept(const Instruction& instruction) const;
 
   void hoist();
   void clone_for_phis();
   ValueId add_value_like(ValueId value);
-  void note_cheap_move(const Instruction& reader, unsigned operand, ValueId source);
   void share_lanes();
 
   uint32_t emit_plain(uint32_t first, uint32_t stop);
@@ -89,16 +77,14 @@ private:
   const Program* in_ = nullptr;
   Program* out_ = nullptr;
   PathCounters* paths_ = nullptr;
-  const Choices* choices_ = nullptr;
   Layout layout_;
   ValueNumbers numbers_;
+  CheapValues cheap_;
   Hoister hoister_;
   std::optional<FreshLabels> labels_;
   std::vector<Use> uses_; ///< Per value.
   std::vector<ValueId> work_;
   std::vector<Early> early_;
-  std::vector<ValueId> phi_clones_; ///< Per recomputed operand.
-  std::vector<CheapMove> cheap_moves_;
   BlockId block_;
   std::vector<Operand> sources_; ///< Of the instruction being emitted.
 };

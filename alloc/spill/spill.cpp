@@ -73,24 +73,24 @@ private:
   }
   [[nodiscard]] uint32_t first_transfer() const { return slots_.count() + plan_.web_dwords; }
 
-  /// `slot_of` gives the slot for each dword.
-  template <class SlotOf> void add_spill(Operand from, SlotOf slot_of) {
+  /// `slot_for` gives the slot for each dword.
+  template <class SlotOf> void add_spill(Operand from, SlotOf slot_for) {
     paths_.count(bank_ == Bank::scalar ? Path::scalar_spill : Path::vector_spill);
     out_.add_instruction(Opcode::spill);
     for (unsigned byte = 0; byte < from.size(); byte += kDwordBytes) {
-      out_.add_result(ir::bare<Result>(storage(slot_of(byte / kDwordBytes)),
+      out_.add_result(ir::bare<Result>(storage(slot_for(byte / kDwordBytes)),
                                        std::min(kDwordBytes, from.size() - byte)));
     }
     from.avoid.scc = bank_ == Bank::scalar;
     out_.add_operand(from);
   }
 
-  template <class SlotOf> void add_reload(const Result& to, SlotOf slot_of) {
+  template <class SlotOf> void add_reload(const Result& to, SlotOf slot_for) {
     paths_.count(Path::reload);
     out_.add_instruction(Opcode::reload);
     out_.add_result(to);
     for (unsigned byte = 0; byte < to.size(); byte += kDwordBytes) {
-      out_.add_operand(ir::bare<Operand>(storage(slot_of(byte / kDwordBytes)),
+      out_.add_operand(ir::bare<Operand>(storage(slot_for(byte / kDwordBytes)),
                                          std::min(kDwordBytes, to.size() - byte)));
     }
   }

@@ -3,7 +3,7 @@
 #include "alloc/assign/assignment.h"
 #include "alloc/paths.h"
 #include "alloc/tidy/annealer.h"
-#include "alloc/tidy/passage_reader.h"
+#include "alloc/tidy/passage_writer.h"
 
 namespace regproof::alloc {
 
@@ -24,23 +24,11 @@ private:
     unsigned cells = 0;
     size_t moves = 0;
   };
-  /// An instruction of `added_` goes before one of the program.
-  struct Insertion {
-    uint32_t before;
-    uint32_t passage; ///< Its first excerpt: one may end where the next begins.
-    uint32_t added;
-  };
 
   void find_models();
   void cut(bool counts_all);
   [[nodiscard]] RegisterMask live_on_edge(BlockId from, BlockId to) const;
   RegisterMask live_before(BlockId block, uint32_t instruction);
-  void add_instruction(Opcode opcode, uint32_t before);
-  [[nodiscard]] Operand located(AtomId id, unsigned reg) const;
-  void write_top(const PassageOrigin::Top& top);
-  void write_gap(unsigned cell);
-  void write_back();
-  void rebuild();
 
   const Liveness* liveness_ = nullptr;
   const Assignment* assignment_ = nullptr;
@@ -55,16 +43,10 @@ private:
   RegisterMask live_;
 
   PassageReader reader_;
-  uint32_t first_excerpt_ = 0;
   Passage passage_;
   PassageOrigin origin_;
   Annealer annealer_;
-
-  std::vector<std::pair<Location*, Location>> relocations_;
-  std::vector<bool> is_dissolved_; ///< Per instruction.
-  Program added_;
-  std::vector<Insertion> insertions_;
-  Program rebuilt_;
+  PassageWriter writer_;
 };
 
 } // namespace regproof::alloc
