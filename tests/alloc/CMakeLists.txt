@@ -1,1 +1,1 @@
-regproof_tests(alloc regproof_alloc regproof_check regproof_rp_format)
+regproof_tests(alloc regproof_alloc regproof_check regproof_rp_format regproof_os)

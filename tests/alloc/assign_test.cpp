@@ -17,6 +17,37 @@ TEST(Assign, ReusesTheRegisterOfADyingOperand) {
   EXPECT_EQ(run.usage().registers.vgprs, 1);
 }
 
+TEST(Assign, KeepsALongLivedValueOutOfTheWayOfALaterVector) {
+  const Allocation run(R"(target gfx9
+    limit vgprs=4
+    options no-recolour
+    bb0:
+      %0:v1 = load
+      %1:v1 = load
+      store %0
+      %2:v3 = load
+      store %2, %1
+      exit)");
+  EXPECT_EQ(run.moves(), 0);
+}
+
+TEST(Assign, SavesSccOnceForBothArmsOfABranch) {
+  const Allocation run(R"(target gfx9
+    bb0 -> bb1, bb2:
+      %0:bool{fixed=scc} = compare
+      branch %0{fixed=scc}
+    bb1 -> bb3:
+      %1:s1, %2:bool{fixed=scc} = add
+      jump
+    bb2 -> bb3:
+      %3:s1, %4:bool{fixed=scc} = add
+      jump
+    bb3:
+      use %0
+      exit)");
+  EXPECT_EQ(run.moves(), 1);
+}
+
 TEST(Assign, KeepsResultsOffLateOperandsAndOperandsOffEarlyResults) {
   for (const char* line : {"%1:v1 = add %0{late}", "%1:v1{early} = add %0"}) {
     const Allocation run(std::string("target gfx9\nbb0:\n%0:v1 = load\n") + line +

@@ -162,6 +162,32 @@ TEST(Spill, SendsMorePhisThanRegistersThroughMemory) {
   EXPECT_EQ(run.took("memory_phi"), 6);
 }
 
+TEST(Spill, PhisInMemoryShareTheSlotOfTheirOperands) {
+  const Allocation run(R"(target gfx11
+    limit vgprs=1
+    bb0 -> bb1, bb2:
+      %0:v1 = load
+      %1:v1 = load
+      %2:s1 = compare
+      branch %2
+    bb1 -> bb3:
+      %3:v1 = add %0
+      %4:v1 = add %1
+      jump
+    bb2 -> bb3:
+      jump
+    bb3:
+      %5:v1 = phi bb1: %3, bb2: %0
+      %6:v1 = phi bb1: %4, bb2: %1
+      store %5
+      store %6
+      exit)");
+  EXPECT_EQ(run.took("shared_slot"), 1);
+  EXPECT_EQ(run.took("memory_phi"), 0);
+  EXPECT_THAT(run.blocks_with(ir::Opcode::spill), ::testing::Each(::testing::Lt(2)));
+  EXPECT_EQ(std::ranges::count(run.blocks_with(ir::Opcode::reload), 3), 1);
+}
+
 TEST(Spill, RefusesAnInstructionThatCannotFit) {
   const Allocation run(R"(target gfx11
     limit vgprs=4

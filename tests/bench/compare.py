@@ -5,6 +5,7 @@ import csv
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -105,11 +106,17 @@ def compare_moves(options, dumps):
     for dump, limit in dumps:
         runs = parts(options, "--benchmark_filter=moves", "shader", dump, *([limit] if limit else []))
         for total, run in ((ours, runs["our-moves"][0]), (aco, runs["aco-moves"][0])):
-            total.update({key: run[key] for key in ("avoidable", "all", "spills", "vcc", "accumulator")})
+            total.update({key: run[key] for key in ("avoidable", "weighted", "all", "spills", "vcc", "accumulator")})
+        # Mesa prints its statistics only on request, and a dump without them counts on neither side.
+        if copies := re.search(r"^Copies: (\d+)", dump.read_text(errors="replace"), re.MULTILINE):
+            ours["added"] += runs["our-moves"][0]["added"]
+            aco["added"] += int(copies[1])
         no_worse += runs["our-moves"][0]["avoidable"] <= runs["aco-moves"][0]["avoidable"]
     row(f"Avoidable moved dwords on {len(dumps)} dumps", ours["avoidable"], aco["avoidable"], "ACO")
     row("Dumps with no more of them than ACO has", no_worse, len(dumps), "all")
-    row("The same plus constants and other copies", ours["all"], aco["all"], "ACO")
+    row("Avoidable moved dwords, weighted by loop depth", ours["weighted"], aco["weighted"], "ACO")
+    row("Added machine instructions", ours["added"], aco["added"], "ACO's `Copies`")
+    row("Avoidable moved dwords plus constants and other copies", ours["all"], aco["all"], "ACO")
     row("Dwords spilled during allocation", ours["spills"], aco["spills"], "ACO")
     row("Results that prefer vcc and get it", ours["vcc"], aco["vcc"], "ACO")
     row("Results on their accumulator", ours["accumulator"], aco["accumulator"], "ACO")
@@ -125,6 +132,36 @@ def measured(*command):
         if child.returncode != 0:
             raise subprocess.CalledProcessError(child.returncode, command, stderr=output.read().decode())
         return json.load(output), usage
+
+
+def tabled(folder, name):
+    """Pairs of a program and its line in each table of this name."""
+    for table in sorted(folder.rglob(name)):
+        for line in csv.DictReader(table.read_text("utf-8-sig").splitlines(), delimiter="\t"):
+            yield table.parent / line["file"], line
+
+
+def allocated(options, program, *words):
+    return json.loads(output_of(options.build / "regproof", "alloc", "--json", program, *words))
+
+
+def compare_with_greedy(options, folder):
+    by_cap = {}
+    for program, line in tabled(folder, "greedy.tsv"):
+        ours = allocated(options, program, "--vgprs", line["vgprs"])
+        by_cap.setdefault(float(line["cap_over_demand"]), Counter()).update(
+            copies=ours["avoidable_moves"], their_copies=int(line["llvm_copied_dwords"]),
+            spills=ours["spills"] + ours["reloads"], their_spills=int(line["llvm_spilled_and_reloaded_dwords"]))
+    for measure, key in (("Copied", "copies"), ("Spilled and reloaded", "spills")):
+        for cap, total in sorted(by_cap.items(), reverse=True):
+            row(f"{measure} dwords at {cap:g} of the demand", total[key], total[f"their_{key}"], "greedy")
+
+
+def compare_with_optima(options, folder):
+    pairs = [(allocated(options, program)["avoidable_moves"], int(line["optimum"]))
+             for program, line in tabled(folder, "optima.tsv")]
+    row(f"Moves of {len(pairs)} small programs", sum(ours for ours, _ in pairs),
+        sum(least for _, least in pairs), "the optimum")
 
 
 def compare_loops(options, work):
@@ -184,6 +221,8 @@ def main():
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--spirv", type=Path, help="a folder or archive of .spv shaders to time")
     parser.add_argument("--dumps", type=Path, help="a folder or archive of ACO dumps to count moves on")
+    parser.add_argument("--greedy", type=Path, help="a folder or archive of MIR files with a greedy.tsv")
+    parser.add_argument("--optima", type=Path, help="a folder or archive of programs with an optima.tsv")
     parser.add_argument("--llc", default="llc-22", help="the peer of the fuzz loop")
     parser.add_argument("--fuzz-time", type=int, default=30, metavar="SECONDS")
     parser.add_argument("--plot", type=Path, help="draw the scaling table into this picture")
@@ -195,6 +234,10 @@ def main():
         if "shaders" in options.only:
             dumps = compare_times(options, work)
             compare_moves(options, listed_dumps(unpacked(options.dumps, work)) if options.dumps else dumps)
+            if options.greedy:
+                compare_with_greedy(options, unpacked(options.greedy, work))
+            if options.optima:
+                compare_with_optima(options, unpacked(options.optima, work))
         if "loop" in options.only:
             compare_loops(options, work)
         if "scaling" in options.only:

@@ -44,16 +44,20 @@ void report(State& state, const ir::Program& input, const ir::Program& output) {
   };
   set("instructions", input.instructions.size());
   set("avoidable", moves.avoidable_moves);
+  set("weighted", moves.weighted_moves);
   set("all", moves.avoidable_moves + moves.const_dwords + moves.other_moved_dwords);
   set("spills", moves.spills);
   set("vcc", moves.vcc_met);
   set("accumulator", moves.accumulator_met);
 }
 
-void add_moves(const char* name, const ir::Program& input, const ir::Program& output) {
-  benchmark::RegisterBenchmark(name, [&](State& state) {
+/// `added` counts the machine instructions that stand for the output's copy-like operations.
+void add_moves(const char* name, const ir::Program& input, const ir::Program& output,
+               ptrdiff_t added = 0) {
+  benchmark::RegisterBenchmark(name, [&, added](State& state) {
     while (state.KeepRunning()) {
       report(state, input, output);
+      state.counters["added"] = static_cast<double>(added);
     }
   })->Iterations(1);
 }
@@ -76,7 +80,9 @@ void run_shader(const std::string& path, std::optional<unsigned> vgprs) {
   if (pipeline.run(input).status != fuzz::PipelineResult::Status::holds) {
     throw std::runtime_error(path + " was not allocated and verified");
   }
-  add_moves("our-moves", input, pipeline.allocator().assigned());
+  add_moves("our-moves", input, pipeline.allocator().assigned(),
+            std::ranges::count_if(pipeline.allocator().lowered().instructions, ir::is_machine,
+                                  &ir::Instruction::opcode));
   add_moves("aco-moves", mesa.input, mesa.output);
   alloc::Allocator allocator;
   add_timed("allocate", [&](State& state) {
