@@ -216,7 +216,7 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
 
 /// Whether hoisting has left some room in the files. One without a limit must keep its occupancy.
 bool Allocator::Passes::can_afford(ir::RegisterCounts hoisted) {
-  constexpr unsigned kRoom = 2;
+  constexpr unsigned kRoom = 1;
   const Stopwatch watch(timings.liveness);
   const ir::Header& header = liveness.program().header;
   const ir::RegisterCounts with = peak_demand(liveness);

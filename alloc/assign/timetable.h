@@ -19,6 +19,8 @@ public:
       grow(reg + 1);
     }
     unclaimed_[reg] = {kNever, 0};
+    TimeSpan& far = long_unclaimed_[reg];
+    far.start = claimed && time.start < far.end ? std::max(far.start, time.end) : far.start;
     const uint32_t first = time.start / 2;
     const uint32_t end = time.end / 2;
     uint64_t* word = claims_.data() + size_t{reg} * stride_ + first / 64;
@@ -51,7 +53,7 @@ public:
   [[nodiscard]] uint32_t next_claim(unsigned reg, uint32_t now) const {
     TimeSpan& unclaimed = unclaimed_[reg];
     if (now < unclaimed.start || now > unclaimed.end) [[unlikely]] {
-      unclaimed = {now, first_claim(reg, {now, kNever})};
+      unclaimed = {now, look_ahead(reg, now)};
     }
     return unclaimed.end;
   }
@@ -62,6 +64,7 @@ public:
 
 private:
   void grow(unsigned height);
+  [[nodiscard]] uint32_t look_ahead(unsigned reg, uint32_t now) const;
 
   [[nodiscard]] uint32_t first_claim(unsigned reg, TimeSpan time) const {
     const uint32_t first = time.start / 2;
@@ -83,6 +86,8 @@ private:
   unsigned height_ = 0;
   /// Per register: from a time that was asked for to its next claim.
   mutable std::array<TimeSpan, RegisterMask::kRegisters> unclaimed_{};
+  /// Per register: a long stretch without a claim, which need not be searched after each new one.
+  mutable std::array<TimeSpan, RegisterMask::kRegisters> long_unclaimed_{};
 };
 
 } // namespace regproof::alloc

@@ -17,6 +17,7 @@ void Hoister::reset(const Program& program, const Layout& layout, const ValueNum
   numbers_ = &numbers;
   dominators_.reset(program, layout);
   taken_.assign(layout.loops().size(), {});
+  entrances_.assign(layout.loops().size(), {});
   nest_.clear();
   for (const Layout::Loop& loop : layout.loops()) {
     nest_.push_back(loop.parent ? nest_[loop.parent.index]
@@ -87,7 +88,8 @@ bool Hoister::consider(BlockId block, const Instruction& create) {
     if (!above || layout_->loop_of(above) != (*layout_)[loop].parent) {
       break;
     }
-    const uint32_t before = end_of_code(*program_, above, graph);
+    uint32_t& before = entrances_[loop.index][graph];
+    before = before != 0 ? before : end_of_code(*program_, above, graph);
     if (!is_computable(create, above, before)) {
       break;
     }

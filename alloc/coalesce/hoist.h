@@ -55,6 +55,8 @@ private:
   LazyDominators dominators_;
   std::vector<PerBank<unsigned>> taken_; ///< Dwords, per loop that is in no other.
   std::vector<LoopId> nest_;             ///< Per loop: that loop.
+  std::vector<PerGraph<uint32_t>>
+      entrances_; ///< Per loop: where its hoists go, or 0 if not known yet.
   std::vector<Hoist> hoists_;
   std::vector<Load> loads_;
   ir::RegisterCounts added_;

@@ -263,7 +263,11 @@ void PassageReader::read_instruction(BlockId block, const Instruction& instructi
 void PassageReader::read_excerpt(size_t index, const LiveAfter& live_after) {
   const Program& program = *assigned_->program;
   const Excerpt& excerpt = excerpts_[index];
-  const PerLaneCode code = per_lane_code(program, excerpt.block);
+  // Only an excerpt at the top of its block needs the first, and only one at the end the last.
+  const ir::Block& block = program[excerpt.block];
+  const bool is_inside = excerpt.end != block.end_instruction() && !spans_[index].is_inner;
+  const PerLaneCode code =
+      is_inside ? PerLaneCode{excerpt.first, excerpt.end} : per_lane_code(program, excerpt.block);
   std::iota(state_.begin(), state_.end(), static_cast<TokenId>(index * state_.size()));
   Span& span = spans_[index];
   span.top = add_cell(excerpt.block, code.first, false);
@@ -286,11 +290,11 @@ void PassageReader::read_excerpt(size_t index, const LiveAfter& live_after) {
       pin(reg, span.end);
     });
   };
-  if (excerpt.end != program[excerpt.block].end_instruction()) {
+  if (excerpt.end != block.end_instruction()) {
     pin_all(live_after(excerpt, {}));
     return;
   }
-  for (const BlockId to : program[excerpt.block].logical) {
+  for (const BlockId to : block.logical) {
     const auto found = std::ranges::lower_bound(excerpts_, to, {}, &Excerpt::block);
     if (found == excerpts_.end() || found->block != to ||
         !spans_[static_cast<size_t>(found - excerpts_.begin())].is_inner) {

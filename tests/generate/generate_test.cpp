@@ -160,7 +160,7 @@ TEST(Generate, LimitsAreTightButLeaveRoomForEachInstruction) {
   unsigned spilling = 0;
   unsigned tight = 0;
   unsigned tiny = 0;
-  for (uint64_t seed = 0; seed < 500; ++seed) {
+  for (uint64_t seed = 0; seed < 2000; ++seed) {
     const Program& program = generator.generate({.seed = seed});
     const alloc::RegisterNeeds needs = *allocator.measure(program);
     const RegisterCounts limits = program.header.limits();
@@ -170,9 +170,9 @@ TEST(Generate, LimitsAreTightButLeaveRoomForEachInstruction) {
     tight += limits.vgprs >= needs.demand.vgprs && limits.vgprs <= needs.bound.vgprs ? 1 : 0;
     tiny += limits.vgprs <= 4 ? 1 : 0;
   }
-  EXPECT_GT(spilling, 50U);
-  EXPECT_GT(tight, 150U);
-  EXPECT_GT(tiny, 10U);
+  EXPECT_GT(spilling, 200U);
+  EXPECT_GT(tight, 600U);
+  EXPECT_GT(tiny, 40U);
 }
 
 TEST(Policy, TheTableIsInOrderAndDocumented) {
