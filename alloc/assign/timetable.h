@@ -19,8 +19,6 @@ public:
       grow(reg + 1);
     }
     unclaimed_[reg] = {kNever, 0};
-    TimeSpan& far = long_unclaimed_[reg];
-    far.start = claimed && time.start < far.end ? std::max(far.start, time.end) : far.start;
     const uint32_t first = time.start / 2;
     const uint32_t end = time.end / 2;
     uint64_t* word = claims_.data() + size_t{reg} * stride_ + first / 64;
@@ -30,6 +28,9 @@ public:
     }
     mask &= ~(UINT64_MAX << (end % 64));
     *word = claimed ? *word | mask : *word & ~mask;
+    for (uint32_t page = first / kPageSteps; page <= end / kPageSteps; ++page) {
+      has_claims_[size_t{reg} * pages_ + page] = 1;
+    }
   }
 
   [[nodiscard]] uint32_t steps() const { return steps_; }
@@ -63,6 +64,8 @@ public:
   }
 
 private:
+  static constexpr uint32_t kPageSteps = 1024;
+
   void grow(unsigned height);
   [[nodiscard]] uint32_t look_ahead(unsigned reg, uint32_t now) const;
 
@@ -81,13 +84,14 @@ private:
   }
 
   std::vector<uint64_t> claims_; ///< `stride_` words for each register; a bit is a write time.
+  std::vector<uint8_t>
+      has_claims_; ///< `pages_` for each register, so that searches skip the empty ones.
+  uint32_t pages_ = 0;
   uint32_t steps_ = 0;
   uint32_t stride_ = 0;
   unsigned height_ = 0;
   /// Per register: from a time that was asked for to its next claim.
   mutable std::array<TimeSpan, RegisterMask::kRegisters> unclaimed_{};
-  /// Per register: a long stretch without a claim, which need not be searched after each new one.
-  mutable std::array<TimeSpan, RegisterMask::kRegisters> long_unclaimed_{};
 };
 
 } // namespace regproof::alloc

@@ -98,7 +98,8 @@ void Coalescer::add_segments(SetMember& node, SubrangeId part) {
 
 /// For two segments that meet.
 bool Coalescer::may_share(const LiveSegment& kept, const LiveSegment& moved, int shift) {
-  const auto apart = static_cast<int64_t>(moved.number - kept.number) * int64_t{kDwordBytes};
+  const auto apart = (static_cast<int64_t>(moved.number) - static_cast<int64_t>(kept.number)) *
+                     int64_t{kDwordBytes};
   return (moved.time.start > kept.time.start ? moved : kept).is_guest &&
          apart == moved.first_byte + shift - kept.first_byte;
 }

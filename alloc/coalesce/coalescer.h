@@ -69,8 +69,8 @@ private:
     int16_t first_byte;
     int16_t end_byte;
     uint32_t next;
-    uint64_t number; ///< Of the first dword; those of the others follow it.
-    bool is_guest;   ///< It may begin in registers that hold its dwords already.
+    uint64_t number : 63; ///< Of the first dword; those of the others follow it.
+    bool is_guest : 1;    ///< It may begin in registers that hold its dwords already.
   };
 
   /// One for each value that has an affinity. The fields from `modulus` on describe a whole set,

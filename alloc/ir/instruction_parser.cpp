@@ -1,5 +1,7 @@
 #include "alloc/ir/instruction_parser.h"
 
+#include "alloc/ir/parallel_copy.h"
+
 #include <fmt/core.h>
 
 namespace regproof::ir {
@@ -164,7 +166,7 @@ void InstructionParser::parse_constant(Operand& operand) {
   if (line_.accept(':')) {
     type = read_type(line_);
   } else if (is_machine(instruction().opcode) && instruction().result_count != 0) {
-    type.size = program_.all_results.back().size();
+    type.size = source_size(instruction().opcode, program_.all_results.back().size());
   }
   if (type.size > sizeof magnitude) {
     start.fail("a constant has at most 8 bytes");

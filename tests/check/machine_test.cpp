@@ -227,6 +227,7 @@ TEST(CopyRule, EncodingsByTarget) {
       {"v[0:1] = v_mov 0xffffffff80000000:s2", "----++"},
       {"v[0:1] = v_mov 0xffffffff7fffffff:s2", "------"},
       {"v[0:1] = v_pk_mov v5, s3", "---+--"},
+      {"v[0:1] = v_pk_mov v5, 7", "---+--"},
       {"v[0:1] = v_pk_mov s3, s2", "---+--"},
       {"v[0:1] = v_pk_mov 0x3f800000, 7", "---+--"},
       {"v[1:2] = v_pk_mov v5, v4", "------"},

@@ -87,6 +87,17 @@ TEST(Assembly, ReadsListingsAsToolsPrintThem) {
             (ir::MachineInstruction{ir::Opcode::v_mov, 1, ir::vgpr(0) + 1, {{{ir::vgpr(1) + 2}}}}));
 }
 
+TEST(Assembly, SpellingsOfOneEncodingReadAlike) {
+  const auto expect_alike = [](ir::Generation generation, const char* a, const char* b) {
+    EXPECT_EQ(verifier::parse_assembly({generation}, a), verifier::parse_assembly({generation}, b))
+        << a;
+  };
+  expect_alike(gfx9, "s_mov_b64 s[4:5], -17", "s_mov_b64 s[4:5], 0xffffffef");
+  expect_alike(gfx12, "v_lshlrev_b64_e32 v[0:1], 0, v[2:3]", "v_lshlrev_b64 v[0:1], 0, v[2:3]");
+  expect_alike(gfx90a, "v_pk_mov_b32 v[0:1], v[2:3], v[2:3] op_sel:[0,1] op_sel_hi:[1,1]",
+               "v_pk_mov_b32 v[0:1], v[2:3], v[2:3] op_sel:[0,1]");
+}
+
 TEST(Assembly, RefusesWhatItWouldMisread) {
   const std::pair<const char*, const char*> faults[] = {
       {"\n v_add_u32 v0, v1, v2", "2:2: 'v_add_u32' is not a copy instruction"},
@@ -111,6 +122,7 @@ TEST(Assembly, RefusesWhatItWouldMisread) {
       {"v_ashrrev_i64 v[0:1], 0, 0xffffffff", "takes no literal"},
       {"v_pk_mov_b32 v[0:1], 1, v[2:3] op_sel:[1,0]", "0 for a constant"},
       {"v_pk_mov_b32 v[0:1], v[3:4], v[2:3]", "an even pair"},
+      {"v_pk_mov_b32 v[0:1], v[2:3], v[2:3] op_sel_hi:[0,1]", "only as [1,1]"},
       {"v_alignbit_b32 v0, v1, v2, 3", "multiple of 8"},
   };
   for (const auto& fault : faults) {

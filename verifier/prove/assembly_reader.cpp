@@ -134,8 +134,10 @@ public:
     }
     check_suffix();
     respell();
-    if (mnemonic_.opcode == v_mov && mnemonic_.size == kPairBytes) {
-      extend_literal(operands_[1]);
+    if (mnemonic_.opcode != v_pk_mov && mnemonic_.size == kPairBytes) {
+      for (WrittenOperand& operand : operands_) {
+        extend_literal(operand);
+      }
     }
     return build();
   }
@@ -212,8 +214,9 @@ private:
       return operand.number &&
              !is_inline(generation_, operand.number->bits(kDwordBytes).value_or(0), kDwordBytes);
     });
-    const bool is_vop2 =
-        !is_scalar(opcode) && operands_.size() == 3 && mnemonic_.size == kDwordBytes;
+    const bool is_vop2 = !is_scalar(opcode) && operands_.size() == 3 &&
+                         (mnemonic_.size == kDwordBytes ||
+                          (generation_ == Generation::gfx12 && mnemonic_.name == "v_lshlrev_b64"));
     const bool ends_in_vgpr = !operands_.back().number && is_vgpr(operands_.back().range.at);
     if (suffix_ == Suffix::sdwa) {
       if (mnemonic_.size != kDwordBytes || (opcode != v_mov && opcode != v_xor)) {
@@ -301,6 +304,11 @@ private:
         op_sel_.push_back(in_.index(2, "a bit"));
       } while (in_.accept(","));
       in_.expect("]");
+    } else if (mnemonic_.opcode == v_pk_mov && in_.accept("op_sel_hi:")) {
+      if (!in_.accept("[") || !in_.accept("1") || !in_.accept(",") || !in_.accept("1") ||
+          !in_.accept("]")) {
+        fail("op_sel_hi is known only as [1,1], its default");
+      }
     } else {
       in_.expected("the end of the instruction");
     }
@@ -351,7 +359,7 @@ private:
     if (!bits || is_inline(generation_, *bits, kPairBytes)) {
       return;
     }
-    if (generation_ < Generation::gfx10 &&
+    if (generation_ < Generation::gfx10 && !is_scalar(mnemonic_.opcode) &&
         (mnemonic_.name != "v_mov_b64" || suffix_ == Suffix::e64)) {
       fail("before gfx10, this encoding takes no literal");
     }
