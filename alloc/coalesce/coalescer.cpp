@@ -87,8 +87,8 @@ void Coalescer::add_segments(SetMember& node, SubrangeId part) {
         return;
       }
       segments_.push_back({time, static_cast<int16_t>(first),
-                           static_cast<int16_t>(std::min(end, bytes.end())), node.segments, number,
-                           has_copies});
+                           static_cast<int16_t>(std::min(end, bytes.end())), node.segments,
+                           number & INT64_MAX, has_copies});
       node.segments = static_cast<uint32_t>(segments_.size() - 1);
       ++node.segment_count;
       node.time.cover(time);

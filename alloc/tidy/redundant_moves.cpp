@@ -82,18 +82,17 @@ void RedundantMoves::pass_copy(const Instruction& instruction) {
   const auto operands = program_->operands(instruction);
   arrivals_.clear();
   unsigned byte = 0;
-  unsigned scalar_dwords = 0;
+  unsigned scalar_moves = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
     const Result& result = results[instruction.opcode == Opcode::copy ? i : 0];
     if (pass_piece(result.at + byte, result.bank, operands[i])) {
-      scalar_dwords += result.bank == Bank::linear                               ? 2
-                       : result.bank == Bank::scalar && operands[i].is_storage() ? 1
-                                                                                 : 0;
+      const bool moves_sgpr = result.bank == Bank::scalar && operands[i].is_storage();
+      scalar_moves += result.bank == Bank::linear ? 2U : (moves_sgpr ? 1U : 0U);
     }
     byte += instruction.opcode == Opcode::copy ? 0 : operands[i].size();
   }
   // A cycle, or a linear VGPR, takes scc or a dead SGPR to move, so those must stay dead.
-  sgprs_.epoch += scalar_dwords > 1 ? 1 : 0;
+  sgprs_.epoch += scalar_moves > 1 ? 1 : 0;
   for (const Arrival& arrival : arrivals_) {
     File& file = file_of(arrival.at);
     file.registers[arrival.at.dword()] = {arrival.number, block_, file.epoch};
