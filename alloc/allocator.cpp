@@ -77,7 +77,7 @@ struct Allocator::Passes {
   std::optional<Overflow> assign_and_lower(Files files);
   bool can_afford(ir::RegisterCounts hoisted);
   void join();
-  void rewrite(const Program& input);
+  void rewrite(const Program& input, Rewriter::Choices choices);
   std::optional<Overflow> with_spilling(const Program& program, Overflow overflow);
   std::optional<Overflow> spill_and_assign(SpillAim scalars, SpillAim vectors);
   Outcome refuse(const Program& input, Overflow overflow);
@@ -214,17 +214,16 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   return std::nullopt;
 }
 
-/// Whether hoisting has left some room in the files. One without a limit must keep its occupancy.
+/// Whether the files hold what hoisting has added. One without a limit must keep its occupancy.
 bool Allocator::Passes::can_afford(ir::RegisterCounts hoisted) {
-  constexpr unsigned kRoom = 1;
-  const Stopwatch watch(timings.liveness);
+  const Stopwatch watch(timings.coalesce);
   const ir::Header& header = liveness.program().header;
-  const ir::RegisterCounts with = peak_demand(liveness);
+  const ir::RegisterCounts with = coalescer.intervals().most_overlap(liveness);
   const ir::RegisterCounts without{
       with.vgprs - (header.vgpr_limit ? 0 : std::min(with.vgprs, hoisted.vgprs)),
       with.sgprs - (header.sgpr_limit ? 0 : std::min(with.sgprs, hoisted.sgprs))};
-  return (hoisted.vgprs == 0 || with.vgprs + kRoom <= header.limits().vgprs) &&
-         (hoisted.sgprs == 0 || with.sgprs + kRoom <= header.limits().sgprs) &&
+  return (hoisted.vgprs == 0 || with.vgprs <= header.limits().vgprs) &&
+         (hoisted.sgprs == 0 || with.sgprs <= header.limits().sgprs) &&
          header.target.occupancy(with) == header.target.occupancy(without);
 }
 
@@ -235,8 +234,8 @@ void Allocator::Passes::join() {
 
 /// Leaves the rewritten program analysed and joined. It starts again without hoisting if that took
 /// too much room, and once more to recompute the cheap values that could not be joined.
-void Allocator::Passes::rewrite(const Program& input) {
-  for (Rewriter::Choices choices;;) {
+void Allocator::Passes::rewrite(const Program& input, Rewriter::Choices choices) {
+  for (;;) {
     paths = {};
     {
       const Stopwatch watch(timings.coalesce);
@@ -244,11 +243,11 @@ void Allocator::Passes::rewrite(const Program& input) {
     }
     observe("rewrite", rewritten_or_lowered);
     analyse(rewritten_or_lowered);
+    join();
     if (rewriter.hoisted() != ir::RegisterCounts{} && !can_afford(rewriter.hoisted())) {
       choices.hoists = false;
       continue;
     }
-    join();
     if (!choices.recomputed.empty()) {
       return;
     }
@@ -363,8 +362,12 @@ Outcome Allocator::Passes::refuse(const Program& input, Overflow overflow) {
 Outcome Allocator::Passes::allocate(const Program& input) {
   std::optional<Overflow> overflow;
   try {
-    rewrite(input);
+    rewrite(input, {});
     overflow = assign_and_lower({});
+    if (overflow && rewriter.hoisted() != ir::RegisterCounts{}) {
+      rewrite(input, {.hoists = false});
+      overflow = assign_and_lower({});
+    }
   } catch (const TooLarge&) {
     throw;
   } catch (const InvalidInput&) {

@@ -71,4 +71,24 @@ void Intervals::compute(const Liveness& liveness) {
   }
 }
 
+ir::RegisterCounts Intervals::most_overlap(const Liveness& liveness) const {
+  // Per step, for SGPRs and VGPRs. A fall wraps round, and the sum back.
+  std::vector<std::array<unsigned, 2>> change(liveness.program().instructions.size() + 1);
+  for (SubrangeId id(0); id.index < of_part_.size(); ++id.index) {
+    const Subrange& part = liveness.subranges()[id];
+    const size_t file = part.bank == Bank::scalar ? 0 : 1;
+    for_each_segment(id, [&](TimeSpan time) {
+      change[time.start / 2][file] += part.dwords();
+      change[time.end / 2][file] -= part.dwords();
+    });
+  }
+  ir::RegisterCounts live;
+  ir::RegisterCounts most;
+  for (const auto& [sgprs, vgprs] : change) {
+    live = {live.vgprs + vgprs, live.sgprs + sgprs};
+    most = {std::max(most.vgprs, live.vgprs), std::max(most.sgprs, live.sgprs)};
+  }
+  return most;
+}
+
 } // namespace regproof::alloc

@@ -54,6 +54,9 @@ public:
     return at->time.end > time.start;
   }
 
+  /// The most dwords whose intervals overlap. It is close to the peak demand, and much quicker.
+  [[nodiscard]] ir::RegisterCounts most_overlap(const Liveness& liveness) const;
+
 private:
   struct Segment {
     TimeSpan time;

@@ -31,14 +31,8 @@ const Instruction* CheapValues::source(const Instruction& reader, unsigned opera
       (moves_bytes(reader.opcode) && read.bank != in_->results(reader)[0].bank)) {
     return nullptr;
   }
-  const ValueNumbers::Definition definition = numbers_->definition(read.value);
-  const Instruction& instruction = in_->instructions[definition.instruction];
-  return definition.is_removable && is_cheap(*in_, instruction) ? &instruction : nullptr;
-}
-
-const Instruction* CheapValues::recomputation(const Instruction& reader, unsigned operand) const {
-  return std::ranges::binary_search(recomputed_, reader.first_operand + operand)
-             ? source(reader, operand)
+  return numbers_->is_cheap(read.value)
+             ? &in_->instructions[numbers_->definition(read.value).instruction]
              : nullptr;
 }
 

@@ -26,7 +26,13 @@ public:
   /// The cheap instruction that could run again in place of a move of the operand.
   [[nodiscard]] const Instruction* source(const Instruction& reader, unsigned operand) const;
   /// The same, if it is to.
-  [[nodiscard]] const Instruction* recomputation(const Instruction& reader, unsigned operand) const;
+  [[nodiscard]] const Instruction* recomputation(const Instruction& reader,
+                                                 unsigned operand) const {
+    return recomputes_any() &&
+                   std::ranges::binary_search(recomputed_, reader.first_operand + operand)
+               ? source(reader, operand)
+               : nullptr;
+  }
   [[nodiscard]] bool recomputes_any() const { return !recomputed_.empty(); }
   /// The value that a recomputed operand becomes.
   ValueId& clone(const Instruction& reader, unsigned operand);

@@ -57,21 +57,19 @@ void Rewriter::run(const Program& in, const Choices& choices, Program& out, Path
   auto early = early_.begin();
   for (block_ = BlockId(0); block_.index < in.blocks.size(); ++block_.index) {
     add_twin_block(out, in[block_]);
-    const uint32_t end = in[block_].end_instruction();
-    for (uint32_t at = in[block_].first_instruction; at < end;) {
-      const uint32_t next_special = special == numbers_.special().end() ? end : *special;
-      const uint32_t next_early = early == early_.end() ? end : early->before;
-      if (const uint32_t stop = std::min({end, next_special, next_early}); at < stop) {
-        at = emit_plain(at, stop);
-      } else if (at == next_early) {
-        emit_early(*early++);
-      } else {
-        const Instruction& instruction = in.instructions[at++];
-        ++special;
-        if (!is_movable(in, instruction) ||
-            !uses_[in.results(instruction)[0].value.index].is_hoisted) {
-          emit(instruction);
-        }
+    for (uint32_t at = in[block_].first_instruction; at < in[block_].end_instruction(); ++at) {
+      for (; early != early_.end() && early->before == at; ++early) {
+        emit_early(*early);
+      }
+      const Instruction& instruction = in.instructions[at];
+      if (special == numbers_.special().end() || *special != at) {
+        emit_plain(instruction);
+        continue;
+      }
+      ++special;
+      if (!is_movable(in, instruction) ||
+          !uses_[in.results(instruction)[0].value.index].is_hoisted) {
+        emit(instruction);
       }
     }
   }
@@ -306,7 +304,7 @@ void Rewriter::share_lanes() {
     for_each_piece(*in_, instruction, [&](const Piece& piece) {
       const Operand read = numbers_.simplest(in_->operands(instruction)[piece.operand]);
       if (!read.value || read.bank != vector.bank || read.bank == Bank::linear ||
-          cheap_.source(instruction, piece.operand) != nullptr) {
+          numbers_.is_cheap(read.value)) {
         return;
       }
       const ir::Value& type = (*in_)[read.value];
@@ -362,7 +360,8 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
     add_recomputation(*out_, *in_, *definition, read.value);
     return read;
   }
-  if (cheap_.source(instruction, operand) != nullptr) {
+  if (read.value && numbers_.is_cheap(read.value) &&
+      cheap_.source(instruction, operand) != nullptr) {
     cheap_.note_move(instruction, operand, read.value);
   }
   if (!read.value) {
@@ -371,41 +370,20 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
   return in_lane(read, instruction);
 }
 
-/// Copies instructions from `first` on, up to `stop`, for as long as their results and operands lie
-/// in a row. Returns where it ended.
-uint32_t Rewriter::emit_plain(uint32_t first, uint32_t stop) {
-  const auto is_apart = [](const Instruction& a, const Instruction& b) {
-    return a.first_result + a.result_count != b.first_result ||
-           a.first_operand + a.operand_count != b.first_operand;
-  };
-  uint32_t end = first + 1;
-  while (end < stop && !is_apart(in_->instructions[end - 1], in_->instructions[end])) {
-    ++end;
+void Rewriter::emit_plain(const Instruction& instruction) {
+  ++out_->blocks.back().instruction_count;
+  Instruction& added = out_->instructions.emplace_back(instruction);
+  added.first_result = static_cast<uint32_t>(out_->all_results.size());
+  added.first_operand = static_cast<uint32_t>(out_->all_operands.size());
+  for (const Result& result : in_->results(instruction)) {
+    out_->all_results.push_back(result);
   }
-  const auto plain = std::span(in_->instructions).subspan(first, end - first);
-  const auto append = [](const auto& from, auto& to, uint32_t begin, uint32_t past) {
-    const uint32_t shift = static_cast<uint32_t>(to.size()) - begin;
-    to.insert(to.end(), from.begin() + begin, from.begin() + past);
-    return shift;
-  };
-  const uint32_t result_shift = append(in_->all_results, out_->all_results, plain[0].first_result,
-                                       plain.back().first_result + plain.back().result_count);
-  const uint32_t operand_shift =
-      append(in_->all_operands, out_->all_operands, plain[0].first_operand,
-             plain.back().first_operand + plain.back().operand_count);
-  const uint32_t shift = append(in_->instructions, out_->instructions, first, end);
-  out_->blocks.back().instruction_count += end - first;
-  for (uint32_t at = first; at < end; ++at) {
-    Instruction& added = out_->instructions[at + shift];
-    added.first_result += result_shift;
-    added.first_operand += operand_shift;
-    for (Operand& read : out_->operands(added)) {
-      if (read.value && (numbers_.is_alias(read.value) || uses_[read.value.index].vector)) {
-        read = in_lane(numbers_.original(read), in_->instructions[at]);
-      }
+  for (const Operand& written : in_->operands(instruction)) {
+    Operand& read = out_->all_operands.emplace_back(written);
+    if (read.value && (numbers_.is_alias(read.value) || uses_[read.value.index].vector)) {
+      read = in_lane(numbers_.original(read), instruction);
     }
   }
-  return end;
 }
 
 void Rewriter::emit(const Instruction& instruction) {

@@ -66,7 +66,7 @@ private:
   ValueId add_value_like(ValueId value);
   void share_lanes();
 
-  uint32_t emit_plain(uint32_t first, uint32_t stop);
+  void emit_plain(const Instruction& instruction);
   void emit(const Instruction& instruction);
   void emit_early(const Early& early);
   void emit_phi(const Instruction& phi);

@@ -30,6 +30,11 @@ public:
   [[nodiscard]] Definition definition(ValueId value) const {
     return facts_[value.index].definition;
   }
+  [[nodiscard]] bool is_cheap(ValueId value) const {
+    const Definition found = definition(value);
+    return found.is_removable &&
+           alloc::is_cheap(*program_, program_->instructions[found.instruction]);
+  }
   [[nodiscard]] bool is_alias(ValueId value) const {
     return static_cast<bool>(facts_[value.index].original);
   }
