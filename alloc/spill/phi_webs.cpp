@@ -1,6 +1,8 @@
 #include "alloc/spill/phi_webs.h"
 
+#include <functional>
 #include <queue>
+#include <tuple>
 
 namespace regproof::alloc {
 namespace {

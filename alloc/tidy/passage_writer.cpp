@@ -1,5 +1,7 @@
 #include "alloc/tidy/passage_writer.h"
 
+#include <tuple>
+
 namespace regproof::alloc {
 namespace {
 
