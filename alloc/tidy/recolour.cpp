@@ -5,7 +5,9 @@
 namespace regproof::alloc {
 namespace {
 
-constexpr size_t kStepsPerMove = 32;
+constexpr size_t kStepsPerMove = 10;
+/// On top of those, so that a few moves are searched well.
+constexpr size_t kExtraSteps = 128;
 /// Reading a passage takes about as long as this many steps.
 constexpr size_t kLeastSteps = 16;
 /// A program is thick with moves if it has one for this many instructions.
@@ -185,7 +187,7 @@ void Recolourer::run(const Liveness& liveness, const Assignment& assignment, con
   cursor_block_ = {};
   writer_.reset(assigned);
   const size_t budget =
-      std::min(kStepsPerMove * moves, kLeastBudget + assigned.instructions.size());
+      std::min(kExtraSteps + kStepsPerMove * moves, kLeastBudget + assigned.instructions.size());
   for (const Candidate& candidate : std::views::reverse(candidates_)) {
     const size_t steps = budget * candidate.moves / moves;
     if (steps < kLeastSteps) {

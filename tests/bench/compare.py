@@ -168,6 +168,7 @@ def compare_loops(options, work):
     rate = {name: runs[0]["items_per_second"] for name, runs in parts(options, "loop", options.llc).items()}
     row("Instructions generated, allocated, lowered and checked per CPU second", rate["same-programs"],
         rate["llc"], "llc on the same programs")
+    row("The same with `no-recolour`", rate["same-unrecoloured"], rate["llc"], "llc")
     row("The same on the fuzzer's own, harder programs", rate["own-programs"], rate["llc"], "llc")
     summary, usage = measured(options.build / "regproof", "fuzz", "--json", "--jobs", 1, "--seed", 1,
                               "--harness", "pipeline", "--time", options.fuzz_time, "--dir", work / "campaign")

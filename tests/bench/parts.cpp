@@ -163,16 +163,21 @@ void run_loop(const std::string& llc_name) {
     return fuzz::cpu_times().outside - start;
   });
   fuzz::Pipeline pipeline;
-  benchmark::RegisterBenchmark("same-programs", [&](State& state) {
-    verifier::Checker checker;
-    while (state.KeepRunning()) {
-      for (const uint64_t seed : seeds) {
-        const verifier::mir::Function function = mir_function(seed);
-        take_through(pipeline, translate_input(function, target, checker).program);
+  for (const bool recolours : {true, false}) {
+    const auto run = [&, recolours](State& state) {
+      verifier::Checker checker;
+      while (state.KeepRunning()) {
+        for (const uint64_t seed : seeds) {
+          ir::Program input = translate_input(mir_function(seed), target, checker).program;
+          input.header.options.set(ir::Option::no_recolour, !recolours);
+          take_through(pipeline, input);
+        }
       }
-    }
-    state.SetItemsProcessed(state.iterations() * instructions);
-  })->Repetitions(kRuns);
+      state.SetItemsProcessed(state.iterations() * instructions);
+    };
+    benchmark::RegisterBenchmark(recolours ? "same-programs" : "same-unrecoloured", run)
+        ->Repetitions(kRuns);
+  }
   benchmark::RegisterBenchmark("own-programs", [&](State& state) {
     fuzz::Generator generator;
     size_t count = 0;
