@@ -8,10 +8,12 @@
 #include <optional>
 
 // SSA tree-scan assignment, after ACO's `register_allocation`. Definitions are visited before their
-// uses, so an instruction finds all that is live already placed. `MoveFreePlacer` tries to fit it
-// in as things lie; failing that, `LiveRangeSplitter` makes room with one parallel copy.
+// uses, so an instruction finds all that is live already placed. `Usher` clears the places that
+// `GroupPlan` has for its results, and `MoveFreePlacer` tries to fit it in as things lie; failing
+// that, `LiveRangeSplitter` makes room with one parallel copy.
 //
-// Between instructions every live part has one place in `RegisterFile`, and no two share a byte.
+// Between instructions every live part has one place in `RegisterFile`, and two share a dword only
+// if it has the same value number in both.
 // ACO renames a value that it moves and repairs SSA; here a block takes over the places of one
 // predecessor, and `Emitter` reconciles the others with phis.
 namespace regproof::alloc {
