@@ -1,6 +1,7 @@
 #pragma once
 
 #include "verifier/mir/judge.h"
+#include "verifier/mir/proof/prove.h"
 #include "verifier/mir/text.h"
 
 #include <gmock/gmock.h>
@@ -35,14 +36,19 @@ inline std::string mir_verdict(const std::string& input, const std::string& outp
     const auto read = [](const std::string& text) {
       return read_function(mir::find_functions(text).front(), mir::Subset::any);
     };
-    const mir::Judgement judgement =
-        judge(read(input), read(output), {{.target = target}, allowed, 16});
+    const mir::Function before = read(input);
+    const mir::Function after = read(output);
+    const mir::Judgement judgement = judge(before, after, {{.target = target}, allowed, 16});
     if (judgement.faults.empty()) {
       return judgement.standing == mir::Standing::proved ? "" : "not proved: " + judgement.reason;
     }
-    EXPECT_TRUE(judgement.offence == mir::Offence::constraint || judgement.path.blocks.empty() ||
-                !judgement.reason.empty())
-        << output;
+    if (judgement.offence != mir::Offence::constraint && !judgement.path.blocks.empty()) {
+      const mir::Strictness strictness{!allowed.contains(verifier::Rule::wrong_claim),
+                                       !allowed.contains(verifier::Rule::inactive_lane)};
+      EXPECT_NE(mir::proof::prove(mir::Comparison(before, after, target), strictness), "")
+          << "the proof accepts\n"
+          << output;
+    }
     return judgement.faults[0].finding.signature;
   } catch (const ir::InputError& error) {
     return std::string("error: ") + error.what();
