@@ -1,5 +1,7 @@
 #include "tests/check/pair.h"
 
+#include <fmt/core.h>
+
 namespace regproof::verifier::test {
 namespace {
 
@@ -190,6 +192,22 @@ bb2:
                "interference/whole-wave");
 }
 
+TEST(Interference, EachWriteToAVgprDestroysTheLanesSpilledBeforeIt) {
+  const Pair pair("bb0:\n #0 %0:s1, %1:v1 = def\n #1 use %0\n #2 exit", R"(
+bb0:
+  #0 s0, v7 = def
+     v7.lane2 = spill s0
+     s0 = reload v7.lane2
+  #1 use s0
+  #2 exit)");
+  for (const std::string write :
+       {"v7 = copy 0:v1\n", "v7.h0 = copy 0:v2b\n", "lv7 = copy 0:lv1\n"}) {
+    pair.accepts({"v7.lane2 = spill", write + "v7.lane2 = spill"});
+    pair.rejects({"s0 = reload", write + "s0 = reload"}, "interference/spill-lane");
+    pair.rejects({"s0 = reload", write + "v7.lane3 = spill s0\n s0 = reload"}, "flow/spill-lane");
+  }
+}
+
 TEST(Flow, OnlyABoolSurvivesInScc) {
   const Pair pair("bb0:\n #0 %0:bool, %1:s1 = def\n #1 use %0, %1\n #2 exit", R"(
 bb0:
@@ -207,6 +225,37 @@ TEST(Flow, CommutedOperandsSwapTogether) {
   pair.accepts({"op v0, v1", "op v1, v0"});
   pair.rejects({"op v0, v1", "op v1, v1"}, "flow/wrong-value", {"operand 0"});
   pair.rejects({"op v0, v1, v2", "op v0, v2, v1"}, "flow/wrong-value");
+}
+
+TEST(Flow, WhatOneOrderOfOperandsAssumedIsForgottenForTheOther) {
+  // Claims about whole dwords and about single bytes are remembered in different places.
+  for (const auto& [type, part] : {std::pair{"v1", ""}, {"v2b", ".h0"}}) {
+    const Pair pair(fmt::format(R"(
+bb0 -> bb1, bb2:
+  #0 %0:{0} = def
+  #1 branch 1
+bb1 -> bb2:
+  #2 %1:{0} = other
+  #3 jump
+bb2:
+  #4 op %0, %0 commute=0,1
+  #5 exit)",
+                                type),
+                    fmt::format(R"(
+bb0 -> bb1, bb2:
+  #0 v0{0} = def
+     v1{0} = copy v0{0}
+  #1 branch 1
+bb1 -> bb2:
+  #2 v2{0} = other
+  #3 jump
+bb2:
+  #4 op v0{0}, v1{0}
+  #5 exit)",
+                                part));
+    pair.rejects({"#2 v2", "#2 v0"}, "flow/wrong-value", {"bb1 -> bb2"});
+    pair.rejects({"#2 v2", "#2 v1"}, "flow/wrong-value", {"bb1 -> bb2"});
+  }
 }
 
 TEST(Flow, AValueCommutesWithAConstantOfAnotherBank) {

@@ -158,6 +158,72 @@ TEST(Lanes, LanesThatLeaveALoopKeepTheScalarOfTheirOwnTrip) {
   pair.rejects({"#15", "v0 = copy s4\n #15"}, "flow/left-behind");
 }
 
+TEST(Lanes, AScalarIsLeftBehindByAnyLoopAroundItsCopy) {
+  // The outer loop is divergent, and the inner one, bb6, is uniform.
+  const Pair pair(R"(
+bb0 -> bb1:
+  #0 %0:s2 = copy exec
+  #1 %9:s1 = def
+  #2 jump
+bb1 -> bb6:
+  #3 exec = phi bb0: %0, bb4: %3
+  #4 lanes_begin
+  #5 %1:s1, %2:s2 = next
+  #6 jump
+bb6 -> bb6, bb7:
+  #7 %6:s1 = inner
+  #8 %4:v1, %5:v1, %7:v1 = copy %1, %9, %6
+  #9 branch %6
+bb7 -> bb2, bb3 logical bb2, bb4:
+  #10 lanes_end
+  #11 branch 1
+bb2 -> bb3 logical bb5:
+  #12 jump
+bb3 -> bb4, bb5 logical none:
+  #13 %3:s2 = mask_andn2 exec, %2
+  #14 branch 1
+bb4 -> bb1:
+  #15 jump
+bb5:
+  #16 exec = copy %0
+  #17 lanes_begin
+  #18 use %4, %5, %7
+  #19 exit)",
+                  R"(
+bb0 -> bb1:
+  #0 s[0:1] = copy exec
+  #1 s9 = def
+  #2 jump
+bb1 -> bb6:
+  #3 exec = phi bb0: exec, bb4: s[2:3]
+  #4 lanes_begin
+  #5 s4, s[2:3] = next
+  #6 jump
+bb6 -> bb6, bb7:
+  #7 s5 = inner
+  #8 v0, v1, v2 = copy s4, s9, s5
+  #9 branch s5
+bb7 -> bb2, bb3 logical bb2, bb4:
+  #10 lanes_end
+  #11 branch 1
+bb2 -> bb3 logical bb5:
+  #12 jump
+bb3 -> bb4, bb5 logical none:
+  #13 s[2:3] = mask_andn2 exec, s[2:3]
+  #14 branch 1
+bb4 -> bb1:
+  #15 jump
+bb5:
+  #16 exec = copy s[0:1]
+  #17 lanes_begin
+  #18 use v0, v1, v2
+  #19 exit)");
+  pair.accepts({"#10", "v0, v2 = copy s4, s5\n #10"});
+  pair.accepts({"#18", "v1 = copy s9\n #18"});
+  pair.rejects({"#18", "v0 = copy s4\n #18"}, "flow/left-behind");
+  pair.rejects({"#18", "v2 = copy s5\n #18"}, "flow/left-behind");
+}
+
 TEST(Lanes, LanesThatLeaveALoopSleepThroughItsLaterTrips) {
   const Pair pair = divergent_loop();
   pair.rejects({"#5", "v0.lane0 = spill s9\n #5"}, "interference/sleeping-lanes", {"bb2 -> bb5"});
