@@ -249,6 +249,20 @@ TEST(Writes, EarlyResultsAndLateOperands) {
   run.rejects({"v0 = b", "v1 = b"}, {"output:       bb0: #2"});
 }
 
+TEST(Writes, AnyResultMayMeetAnyOperandTooSoon) {
+  for (const char* instruction :
+       {"%2:v1{early}, %3:v1{early} = op %0, %1", "%2:v1, %3:v1 = op %0{late}, %1{late}"}) {
+    SCOPED_TRACE(instruction);
+    const Execution run(std::string("bb0:\n #0 %0:v1, %1:v1 = def\n #1 ") + instruction +
+                            "\n #2 exit",
+                        "bb0:\n #0 v0, v1 = def\n #1 v2, v3 = op v0, v1\n #2 exit");
+    run.rejects({"v2, v3", "v0, v3"}, {"operand 0"});
+    run.rejects({"v2, v3", "v1, v3"}, {"operand 1"});
+    run.rejects({"v2, v3", "v2, v0"}, {"operand 0"});
+    run.rejects({"v2, v3", "v2, v1"}, {"operand 1"});
+  }
+}
+
 TEST(Writes, AnUpdateLeavesOtherCopiesBehind) {
   const Execution run(
       "bb0:\n #0 %0:lv1 = def\n #1 reduce %0{update}\n #2 use %0\n #3 exit",
