@@ -48,6 +48,22 @@ TEST(Judge, RejectsEachFaultAndQuotesTheInstruction) {
   }
 }
 
+TEST(Judge, BothGraphsStayAsTheyWere) {
+  const Sample sample = mesa25_sample();
+  const size_t output = sample.text.find("After RA:");
+  for (const std::string graph : {"logical preds: ", "linear preds: "}) {
+    for (const auto& [from, to] : {std::pair{"BB0, /", "/"},
+                                   {"BB0, /", "BB1, /"},
+                                   {"BB0, /", "BB0, BB2, /"},
+                                   {"BB0, BB1, /", "BB1, BB0, /"}}) {
+      const std::string edited = replace_all(sample.text.substr(output), graph + from, graph + to);
+      EXPECT_EQ(verdict(sample.text.substr(0, output) + edited, sample.target),
+                "form/control-flow ")
+          << graph << to;
+    }
+  }
+}
+
 /// Judges one instruction, and what the allocator inserted before it, among values that live on.
 std::string verdict_on(ir::Target target, std::string_view before, std::string_view after) {
   constexpr std::string_view kStart =
@@ -174,6 +190,17 @@ TEST(Judge, AnAccumulatorKeepsWhatTheInputMeant) {
       {"gfx12", "v1: %7 = v_dot2_f32_f16 %4, %4, %3",
        "v1: %7:v[0] = v_dot2c_f32_f16 %4:v[1], %4:v[1], %3:v[0]", "form/other-opcode"},
   });
+}
+
+TEST(Judge, EachHalfOfAPackedOperandKeepsItsSign) {
+  constexpr std::array kSigns{"", "*[-1,1]", "*[1,-1]", "*[-1,-1]"};
+  for (const std::string_view before : kSigns) {
+    for (const std::string_view after : kSigns) {
+      expect_verdicts({{"gfx10", fmt::format("v1: %7 = v_pk_add_f16 %3{}, %4", before),
+                        fmt::format("v1: %7:v[2] = v_pk_add_f16 %3:v[0]{}, %4:v[1]", after),
+                        before == after ? "" : "form/modifier"}});
+    }
+  }
 }
 
 TEST(Judge, OperandsThatAreNoTemporariesStayAsTheyWere) {
