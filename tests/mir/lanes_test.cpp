@@ -73,6 +73,34 @@ TEST(MirLanes, MasksAreComputedAndNotAssumed) {
             "flow/undefined-exec");
 }
 
+TEST(MirLanes, MaskLogicReadsBothDwordsOfAMask) {
+  for (const std::string opcode :
+       {"S_AND_B64", "S_OR_B64", "S_XOR_B64", "S_ANDN2_B64", "S_ORN2_B64"}) {
+    SCOPED_TRACE(opcode);
+    const MirPair pair("S_NOP 1, implicit-def %0:sreg_64, implicit-def %1:sreg_32|%2:sreg_64 = " +
+                           opcode + " $exec, %0, implicit-def $scc|S_ENDPGM 0, implicit %2",
+                       "S_NOP 1, implicit-def $sgpr0_sgpr1, implicit-def $sgpr2|$vcc = " + opcode +
+                           " $exec, $sgpr0_sgpr1, implicit-def $scc|S_ENDPGM 0, implicit $vcc");
+    EXPECT_THAT(pair.with("$vcc =", "$sgpr0 = COPY $sgpr2|$vcc ="), kWrongValue);
+    EXPECT_THAT(pair.with("$vcc =", "$sgpr1 = COPY $sgpr2|$vcc ="), kWrongValue);
+  }
+}
+
+TEST(MirLanes, SpilledSgprsGoOnlyWithACopyOfTheWholeWave) {
+  const MirPair pair("S_NOP 1, implicit-def %0:sreg_32|S_ENDPGM 0, implicit %0",
+                     "S_NOP 1, implicit-def $sgpr0|"
+                     "$vgpr0 = SI_SPILL_S32_TO_VGPR $sgpr0, 3, undef $vgpr0|"
+                     "$vgpr1 = WWM_COPY $vgpr0|"
+                     "SI_SPILL_WWM_V32_SAVE $vgpr1, %stack.0, $sgpr32, 0|"
+                     "$vgpr2 = SI_SPILL_WWM_V32_RESTORE %stack.0, $sgpr32, 0|"
+                     "$vgpr3 = WWM_COPY $vgpr2|"
+                     "$sgpr1 = SI_RESTORE_S32_FROM_VGPR $vgpr3, 3|S_ENDPGM 0, implicit $sgpr1");
+  EXPECT_THAT(pair.with("WWM_COPY $vgpr0", "COPY $vgpr0"), kWrongValue);
+  EXPECT_THAT(pair.with("WWM_V32_SAVE", "V32_SAVE"), kWrongValue);
+  EXPECT_THAT(pair.with("WWM_V32_RESTORE", "V32_RESTORE"), kWrongValue);
+  EXPECT_THAT(pair.with("WWM_COPY $vgpr2", "COPY $vgpr2"), kWrongValue);
+}
+
 TEST(MirLanes, ALaneKeepsWhatItHadWhenItLeftTheLoop) {
   const MirPair pair("bb.0:|%0:sreg_32 = S_MOV_B32 0|"
                      "bb.1:|%1:sreg_32 = PHI %0, %bb.0, %4, %bb.1|S_NOP 1, implicit-def "

@@ -119,6 +119,29 @@ TEST(MirRealCode, AWriteToOneLaneReachesItWhileItSleeps) {
             "inactive-lane/wrong-value");
 }
 
+TEST(MirRealCode, ARangeOfRegistersHoldsBothItsEnds) {
+  const auto verdict = [](std::string_view kept) {
+    const auto snapshot = [](std::string_view result, std::string_view operand) {
+      return replaced(
+          mir_file(fmt::format("{} = V_MBCNT_LO_U32_B32_e64 -1, 0, debug-instr-number 1 ;|"
+                               "SI_CALL 0, clobbers(v2-4 v6-6), debug-instr-number 2 ; ordered|"
+                               "S_ENDPGM 0, implicit {}, debug-instr-number 3 ; ordered",
+                               result, operand)),
+          "body:", "after: greedy\nreserved: v10-12\nbody:");
+    };
+    return mir_verdict(snapshot("%0:vgpr_32", "%0"), snapshot(kept, kept));
+  };
+  for (const char* free : {"$vgpr1", "$vgpr5", "$vgpr7", "$vgpr9", "$vgpr13"}) {
+    EXPECT_EQ(verdict(free), "") << free;
+  }
+  for (const char* clobbered : {"$vgpr2", "$vgpr4", "$vgpr6"}) {
+    EXPECT_THAT(verdict(clobbered), kWrongValue) << clobbered;
+  }
+  for (const char* reserved : {"$vgpr10", "$vgpr12"}) {
+    EXPECT_THAT(verdict(reserved), testing::StartsWith("constraint/reserved")) << reserved;
+  }
+}
+
 TEST(MirRealCode, ACalleeKeepsItsReturnAddressAndItsCallersValues) {
   const auto standing = [](std::string_view from, std::string_view to) {
     const std::string text = replaced(R"(---
