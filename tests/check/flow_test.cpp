@@ -219,6 +219,29 @@ bb0:
   pair.rejects({"#1", "scc = copy s1\n s1 = copy scc\n #1"}, "flow/not-boolean");
 }
 
+TEST(Flow, TheUpperBytesOfABoolAreZerosLikeAnyOther) {
+  const Pair pair({.stage = "lowered"}, R"(
+bb0:
+  #0 %0:bool{fixed=scc}, %1:v1 = def
+  #1 %2:v2 = create %0, 0:v1
+  #2 use %2[0:2]{offsets=0,2}, %2[2:4]{offsets=0,2}, %2[4:6]{offsets=0,2}
+  #3 exit)",
+                  R"(
+bb0:
+  #0 scc, v1 = def
+     v0 = v_mov scc
+     v2 = v_mov v0
+     v2.h1 = v_mov v0.h0
+     v3 = v_mov 0
+  #2 use v2.h1, v0.h1, v3.h0
+  #3 exit)");
+  pair.accepts({"v0.h1, v3.h0", "v3.h0, v0.h1"});
+  pair.rejects({"use v2.h1", "use v0.h1"}, "copy/wrong-");
+  pair.rejects({"v0.h1, v3.h0", "v2.h1, v3.h0"}, "copy/wrong-");
+  pair.rejects({"v0.h1, v3.h0", "v0.h1, v0.h0"}, "copy/wrong-");
+  pair.rejects({"v0.h1, v3.h0", "v1.h1, v3.h0"}, "flow/wrong-");
+}
+
 TEST(Flow, CommutedOperandsSwapTogether) {
   const Pair pair("bb0:\n #0 %0:v1, %1:v1, %2:v1 = def\n #1 op %0, %1, %2 commute=0,1\n #2 exit",
                   "bb0:\n #0 v0, v1, v2 = def\n #1 op v0, v1, v2\n #2 exit");

@@ -214,6 +214,17 @@ void Equivalence::split(const Claim& claim) {
   }
 }
 
+/// Zero bytes are all alike, whether they are of a constant or the upper ones of any bool.
+bool Equivalence::is_zero(Byte first, unsigned size) const {
+  const WordFacts& facts = (*symbols_)[first.word()];
+  if (facts.kind == WordKind::constant) {
+    return bytes_of(facts.bits, first.index(), size) == 0;
+  }
+  // A merge may bring undefined bytes, so its operands must say.
+  return first.index() != 0 &&
+         (facts.kind == WordKind::truth || (facts.boolean && facts.kind != WordKind::merge));
+}
+
 bool Equivalence::step(Claim claim) {
   claim =
       with(claim, symbols_->resolve(claim.wanted.word()), symbols_->resolve(claim.found.word()));
@@ -224,6 +235,9 @@ bool Equivalence::step(Claim claim) {
   }
   if (wanted == WordKind::mix || found == WordKind::mix) {
     split(claim);
+    return true;
+  }
+  if (is_zero(claim.found, claim.size) && is_zero(claim.wanted, claim.size)) {
     return true;
   }
   if (found == WordKind::spread && claim.by_truth) {

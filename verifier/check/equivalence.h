@@ -70,6 +70,7 @@ private:
   bool match_operands(uint32_t model, uint32_t wanted, uint32_t found, const Claim* outer);
   bool looks_equal(Word wanted, Word found);
 
+  [[nodiscard]] bool is_zero(Byte first, unsigned size) const;
   bool step(Claim claim);
   bool fail(const Claim& claim, Mismatch::Cause cause = Mismatch::Cause::different);
   void split(const Claim& claim);
