@@ -109,7 +109,6 @@ struct Allocator::Passes {
 
   const StageObserver* observer = nullptr;
   unsigned spare_vgprs = 0;
-  std::vector<PathCount> lowering_paths{lowering.counts().begin(), lowering.counts().end()};
   Timings timings;
   PathCounters paths;
 };
@@ -117,9 +116,6 @@ struct Allocator::Passes {
 void Allocator::Passes::start(const StageObserver& stages) {
   observer = &stages;
   spare_vgprs = 0;
-  for (PathCount& path : lowering_paths) {
-    path.count = 0;
-  }
   timings = {};
   paths = {};
   assigned.clear();
@@ -202,7 +198,7 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
     try {
       const Stopwatch watch(timings.lower);
       lowering.lower(assigned, rewritten_or_lowered);
-      std::ranges::copy(lowering.counts(), lowering_paths.begin());
+      paths.add(lowering.paths());
       break;
     } catch (const NoScratchVgpr&) {
       // Most copies on gfx7 manage without, so the register is set aside only once one does not.
@@ -410,7 +406,6 @@ ir::Pimpl<Allocator::Passes> Allocator::Passes::without_working_memory() {
   kept->rewritten_or_lowered = std::move(rewritten_or_lowered);
   kept->timings = timings;
   kept->paths = paths;
-  kept->lowering_paths = lowering_paths;
   return kept;
 }
 
@@ -452,11 +447,15 @@ Outcome Allocator::allocate_valid(const Program& valid_input, const StageObserve
 }
 
 std::optional<RegisterNeeds> Allocator::measure(const Program& input) {
-  if (ir::check_structure(input) || input.header.stage != ir::Stage::input) {
+  return ir::check_structure(input) ? std::nullopt : measure_valid(input);
+}
+
+std::optional<RegisterNeeds> Allocator::measure_valid(const Program& valid_input) {
+  if (valid_input.header.stage != ir::Stage::input) {
     return std::nullopt;
   }
   try {
-    passes_->liveness.compute(input);
+    passes_->liveness.compute(valid_input);
   } catch (const InvalidInput&) {
     return std::nullopt;
   }
@@ -478,12 +477,15 @@ const Timings& Allocator::timings() const {
 
 std::vector<PathCount> Allocator::path_counts() const {
   std::vector<PathCount> counts;
-  counts.reserve(kPathNames.size() + passes_->lowering_paths.size());
+  counts.reserve(kPathNames.size());
   for (size_t path = 0; path < kPathNames.size(); ++path) {
-    counts.push_back({kPathNames[path], passes_->paths.counts[path]});
+    counts.push_back({kPathNames[path], passes_->paths[static_cast<Path>(path)]});
   }
-  counts.insert(counts.end(), passes_->lowering_paths.begin(), passes_->lowering_paths.end());
   return counts;
+}
+
+const PathCounters& Allocator::paths() const {
+  return passes_->paths;
 }
 
 } // namespace regproof::alloc

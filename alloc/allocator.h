@@ -13,6 +13,8 @@
 
 namespace regproof::alloc {
 
+class PathCounters;
+
 enum class Status : uint8_t {
   allocated,
   invalid_input,
@@ -59,6 +61,8 @@ public:
 
   /// Nothing for an invalid program.
   std::optional<RegisterNeeds> measure(const ir::Program& input);
+  /// Likewise for one that has passed `ir::check_structure`.
+  std::optional<RegisterNeeds> measure_valid(const ir::Program& valid_input);
 
   /// These describe the last `allocate`, and last until the next call.
   [[nodiscard]] const ir::Program& assigned() const;
@@ -66,6 +70,8 @@ public:
   [[nodiscard]] const Timings& timings() const;
   /// Always the same names in the same order.
   [[nodiscard]] std::vector<PathCount> path_counts() const;
+  /// The same with their situations, for the fuzzer in this tree.
+  [[nodiscard]] const PathCounters& paths() const;
 
 private:
   struct Passes;

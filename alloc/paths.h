@@ -1,8 +1,7 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <string_view>
+#include "alloc/situation.h"
+#include "alloc/vocabulary.h"
 
 namespace regproof::alloc {
 
@@ -45,6 +44,14 @@ enum class Path : uint8_t {
   recompute,
   memory_phi,
   shared_slot,
+  scc_saves,
+  scc_detours,
+  subdword_cycles,
+  dword_cycles,
+  whole_wave_copies,
+  exact_solves,
+  split_edges,
+  scratch_growths,
 };
 
 constexpr auto kPathNames = std::to_array<std::string_view>({
@@ -85,13 +92,54 @@ constexpr auto kPathNames = std::to_array<std::string_view>({
     "recompute",
     "memory_phi",
     "shared_slot",
+    "scc_saves",
+    "scc_detours",
+    "subdword_cycles",
+    "dword_cycles",
+    "whole_wave_copies",
+    "exact_solves",
+    "split_edges",
+    "scratch_growths",
 });
-static_assert(kPathNames.size() == static_cast<size_t>(Path::shared_slot) + 1);
+static_assert(kPathNames.size() == static_cast<size_t>(Path::scratch_growths) + 1);
 
-struct PathCounters {
-  std::array<uint64_t, kPathNames.size()> counts{};
+/// How often each path was taken, and in which situations.
+class PathCounters {
+public:
+  void count(Path path, Situation situation = {}, uint64_t times = 1) {
+    Taken& taken = paths_[static_cast<size_t>(path)];
+    taken.count += times;
+    taken.situations[situation.index() / 64] |= uint64_t{times != 0} << situation.index() % 64;
+  }
 
-  void count(Path path) { ++counts[static_cast<size_t>(path)]; }
+  void add(const PathCounters& other) {
+    for (size_t path = 0; path < paths_.size(); ++path) {
+      paths_[path].count += other.paths_[path].count;
+      for (size_t word = 0; word < kWords; ++word) {
+        paths_[path].situations[word] |= other.paths_[path].situations[word];
+      }
+    }
+  }
+
+  [[nodiscard]] uint64_t operator[](Path path) const {
+    return paths_[static_cast<size_t>(path)].count;
+  }
+
+  template <class Visit> void for_each_situation(Path path, Visit visit) const {
+    for (unsigned word = 0; word < kWords; ++word) {
+      for_each_bit(paths_[static_cast<size_t>(path)].situations[word],
+                   [&](unsigned bit) { visit(Situation::numbered(64 * word + bit)); });
+    }
+  }
+
+private:
+  static constexpr unsigned kWords = (Situation::kCount + 63) / 64;
+  struct Taken {
+    uint64_t count = 0;
+    std::array<uint64_t, kWords> situations{};
+  };
+
+  std::array<Taken, kPathNames.size()> paths_{};
 };
 
 } // namespace regproof::alloc

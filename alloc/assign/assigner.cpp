@@ -47,6 +47,8 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Coalescer&
 
   for (const BlockId block : liveness.layout().order()) {
     context_.step = liveness.layout().first_step(block);
+    context_.block = block;
+    context_.current = nullptr;
     if (const auto bank = enter(block)) {
       return Shortage{*bank, program[block].first_instruction};
     }
@@ -59,6 +61,7 @@ std::optional<Shortage> Assigner::run(const Liveness& liveness, const Coalescer&
     const bool copies_on_edges = !copies_ahead;
     for (const Instruction& instruction : program.body(block)) {
       const uint32_t index = program.index_of(instruction);
+      context_.current = &instruction;
       std::optional<Bank> bank;
       if (instruction.opcode != Opcode::phi && region.peak() != 0) {
         bank = resize_region(instruction, index >= code.first && index <= code.last);
@@ -187,7 +190,7 @@ std::optional<Bank> Assigner::resize_region(const Instruction& instruction, bool
     }
     set_window(bank, region);
     if (overflows(bank)) {
-      context_.paths->count(Path::region_resize);
+      context_.count(Path::region_resize, bank);
       if (!splitter_.squeeze(instruction, bank)) {
         return bank;
       }
@@ -235,7 +238,9 @@ bool Assigner::assign_without_moves(const Instruction& instruction) {
     }
     context_.assignment->choices[context_.program->index_of(instruction)] = choice;
     if (choice.commuted || choice.form != 0) {
-      context_.paths->count(choice.commuted ? Path::commute : Path::other_form);
+      const Result first =
+          instruction.result_count != 0 ? context_.program->results(instruction)[0] : Result{};
+      context_.count(choice.commuted ? Path::commute : Path::other_form, first.bank, first.size());
     }
     return true;
   };

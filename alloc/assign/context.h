@@ -23,8 +23,24 @@ struct AssignContext {
   RegisterFile registers;
   RegisterChooser chooser;
   uint32_t step = 0; ///< Of the instruction being assigned.
+  BlockId block;
+  const Instruction* current = nullptr; ///< Null at the top of the block.
 
   [[nodiscard]] const ir::Target& target() const { return program->header.target; }
+
+  /// For a path that is about `size` bytes of a bank.
+  void count(Path path, Bank bank, unsigned size = kDwordBytes) const {
+    const Layout& layout = liveness->layout();
+    const RegisterFile::BankFile& file = registers.file(bank);
+    paths->count(path, (current != nullptr ? Situation(current->opcode)
+                                           : Situation::at_top(layout.is_header(block)))
+                           .about(bank, size)
+                           .with(Context::loop, layout.depth(block) != 0)
+                           .with(Context::live_scc,
+                                 registers.file(Bank::scalar).occupancy.busy()[ir::kScc.dword()])
+                           .with(Context::full_file,
+                                 !file.window.mask().without(file.occupancy.busy()).any()));
+  }
 
   [[nodiscard]] bool forces_slow_paths() const {
     return program->header.options.has(ir::Option::force_eviction) ||

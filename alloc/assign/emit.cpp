@@ -136,8 +136,12 @@ void Emitter::emit_reconciling_phis(BlockId block, Graph graph) {
         std::ranges::all_of(from, [&](BlockId source) { return left_at(source) == to; })) {
       continue;
     }
-    paths_->count(Path::edge_move);
     const auto whole = liveness_->subranges().access<Result>(part);
+    const Layout& layout = liveness_->layout();
+    paths_->count(Path::edge_move, Situation::at_top(layout.is_header(block))
+                                       .about(whole)
+                                       .with(Context::loop, layout.depth(block) != 0)
+                                       .with(Context::live_scc, to == ir::kScc));
     written[whole.bank].for_each_free_run(Stretch::of(to, whole.size()), [&](Stretch run) {
       const unsigned byte = run.first - to.byte();
       out_->add_instruction(Opcode::phi);

@@ -321,9 +321,18 @@ bool LiveRangeSplitter::solve_locally(const Instruction& instruction, Bank bank,
     return false;
   }
   if (packing_.evictions() != 0) {
-    context_.paths->count(Path::eviction);
+    count(Path::eviction);
   }
   return true;
+}
+
+/// The path is about a narrow value if one is among those that it has placed anew.
+void LiveRangeSplitter::count(Path path) {
+  unsigned sizes = 0;
+  for (const PackingItem& one : packing_.items()) {
+    sizes |= one.at != one.current ? one.shape.size : 0U;
+  }
+  context_.count(path, bank_, sizes);
 }
 
 /// Tries the ways to solve a packing, from the one that moves least to the one that cannot fail.
@@ -339,18 +348,18 @@ template <class Describe> bool LiveRangeSplitter::solve(Bank bank, Describe desc
   }
   if (!options.has(ir::Option::force_compaction) && packing_.settle()) {
     if (packing_.evictions() != 0) {
-      context_.paths->count(Path::eviction);
+      count(Path::eviction);
     }
     return true;
   }
   if (packing_.compact()) {
-    context_.paths->count(Path::compaction);
+    count(Path::compaction);
     return true;
   }
   clear(bank);
   describe(true);
   if (packing_.compact() || packing_.compact_padded()) {
-    context_.paths->count(Path::padded_compaction);
+    count(Path::padded_compaction);
     return true;
   }
   return false;
@@ -369,7 +378,7 @@ void LiveRangeSplitter::record_copy(const Instruction& instruction, unsigned ope
                                             piece.bytes, to + byte, from, piece.constant});
     }
   };
-  context_.paths->count(read.is_constant() ? Path::literal_load : Path::operand_copy);
+  context_.count(read.is_constant() ? Path::literal_load : Path::operand_copy, bank_, read.size());
   for (unsigned first = 0, end = 0; first < read.size(); first = end) {
     while (end < read.size() && is_filled(end) == is_filled(first)) {
       ++end;
@@ -421,7 +430,7 @@ void LiveRangeSplitter::move_homes(const Instruction* before, Purpose purpose) {
       continue;
     }
     if (from == ir::kScc) {
-      context_.paths->count(Path::scc_eviction);
+      context_.count(Path::scc_eviction, Bank::scalar);
     }
     if (before != nullptr) {
       context_.assignment->moves.push_back({context_.program->index_of(*before), purpose, bank_,
@@ -494,7 +503,7 @@ bool LiveRangeSplitter::place_entry(BlockId block, Bank bank) {
   if (!solved) {
     return false;
   }
-  context_.paths->count(Path::entry_shuffle);
+  count(Path::entry_shuffle);
   if (scratch_item) {
     context_.assignment->blocks[block.index].jump_scratch = item(scratch_item).at;
   }

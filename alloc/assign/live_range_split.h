@@ -44,6 +44,7 @@ private:
     ItemId item;
   };
 
+  void count(Path path);
   template <class Describe> bool solve(Bank bank, Describe describe);
   void clear(Bank bank);
   ItemId add_item(const PackingItem& item, const ItemRole& role);

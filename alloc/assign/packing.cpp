@@ -102,18 +102,24 @@ bool Packing::put_fixed(const Occupancy& backdrop) {
 }
 
 Location Packing::find_lowest(const PackingItem& item) const {
+  // In a large, full file, trying every register for every item would make compaction quadratic.
+  RegisterMask starts = window_.mask().starts(dwords_for(item.shape.size), item.shape.alignment);
+  if (item.shape.offsets == 1 && item.before.size >= kDwordBytes) {
+    starts = starts.without(taken_[0].busy());
+  }
+  if (item.shape.offsets == 1 && item.after.size >= kDwordBytes && (item.gone_after & 1) == 0) {
+    starts = starts.without(taken_[1].busy());
+  }
   Location found;
-  window_.mask()
-      .starts(dwords_for(item.shape.size), item.shape.alignment)
-      .find(false, [&](unsigned reg) {
-        for_each_bit(item.shape.offsets, [&](unsigned byte) {
-          const Location at = window_.location(reg, byte);
-          if (!found && may_start(item, at) && fits(item, at)) {
-            found = at;
-          }
-        });
-        return static_cast<bool>(found);
-      });
+  starts.find(false, [&](unsigned reg) {
+    for_each_bit(item.shape.offsets, [&](unsigned byte) {
+      const Location at = window_.location(reg, byte);
+      if (!found && may_start(item, at) && fits(item, at)) {
+        found = at;
+      }
+    });
+    return static_cast<bool>(found);
+  });
   if (!found && window_.bank() == Bank::scalar && !padding_) {
     for (const Location named : {ir::kM0, ir::kVcc, ir::kVcc + kDwordBytes}) {
       if (may_start(item, named) && fits(item, named)) {

@@ -326,7 +326,7 @@ bool MoveFreePlacer::place_over_equals(Pending& pending) {
       context_.registers.admit_as_guest(span[k]);
     }
   }
-  context_.paths->count(Path::share_lanes);
+  context_.count(Path::share_lanes, request.bank, request.shape.size);
   context_.define(*pending.instruction, pending.result, at);
   pending_.clear();
   return true;

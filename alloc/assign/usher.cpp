@@ -80,7 +80,7 @@ void Usher::clear(const Instruction& instruction, const Result& result, Location
   if (gaps_.size() != squatters_.size()) {
     return;
   }
-  context_.paths->count(Path::make_way);
+  context_.count(Path::make_way, result.bank, result.size());
   context_.chooser.note_eviction(result.bank);
   for (size_t i = 0; i < gaps_.size(); ++i) {
     move(instruction, Assignment::Purpose::make_way, squatters_[i], gaps_[i]);
@@ -146,7 +146,7 @@ void Usher::save_scc_before(BlockId block, const Instruction& branch) {
     return;
   }
   if (const Location gap = context_.chooser.find_gap(request_for(part))) {
-    context_.paths->count(Path::scc_eviction);
+    context_.count(Path::scc_eviction, Bank::scalar);
     move(branch, Assignment::Purpose::bring_home, part, gap);
   }
 }

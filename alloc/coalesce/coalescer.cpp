@@ -168,15 +168,18 @@ void Coalescer::join(const Wishes::Affinity& affinity, PathCounters& paths) {
   // knows where to go if it is evicted before then.
   const bool pins_hold = pins_agree(*kept, *moved, shift);
   SetMember* pinned = kept->is_pinned ? kept : moved;
+  const ir::Value& type = liveness_->program()[affinity.b];
+  const Situation situation =
+      Situation().about(type.bank, type.size).with(Context::loop, affinity.is_in_loop);
   if ((!pins_hold && (kept->is_pinned == moved->is_pinned || pinned->next != 0)) ||
       !may_join(*kept, *moved, shift)) {
-    paths.count(Path::join_conflict);
+    paths.count(Path::join_conflict, situation);
     return;
   }
   pinned->is_misplaced = pinned->is_misplaced || !pins_hold;
   pinned->is_pinned = pinned->is_pinned && pins_hold;
   count_saving();
-  paths.count(affinity.kind);
+  paths.count(affinity.kind, situation);
 
   if (moved->modulus > kept->modulus) {
     kept->modulus = moved->modulus;

@@ -76,6 +76,11 @@ void Rewriter::run(const Program& in, const Choices& choices, Program& out, Path
   out.link();
 }
 
+void Rewriter::count(Path path, const Instruction& at, const ir::Access& subject) const {
+  paths_->count(
+      path, Situation(at.opcode).about(subject).with(Context::loop, layout_.depth(block_) != 0));
+}
+
 ValueId Rewriter::add_value_like(ValueId value) {
   if (!labels_) {
     labels_.emplace(in_->values);
@@ -106,7 +111,7 @@ void Rewriter::emit_early(const Early& early) {
   if (early.clone) {
     add_recomputation(*out_, *in_, instruction, early.clone);
   } else {
-    paths_->count(Path::hoist);
+    count(Path::hoist, instruction, in_->results(instruction)[0]);
     emit(instruction);
   }
 }
@@ -333,7 +338,7 @@ Operand Rewriter::in_lane(Operand read, const Instruction& reader) {
       break;
     }
     if (!use.is_hoisted) {
-      paths_->count(Path::share_lanes);
+      count(Path::share_lanes, reader, read);
     }
     read.bytes = {unsigned{read.bytes.offset} + use.offset, read.size()};
     read.value = use.vector;
@@ -351,7 +356,7 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
   Operand read =
       moves_bytes(instruction.opcode) ? numbers_.simplest(written) : numbers_.original(written);
   if (const Instruction* definition = cheap_.recomputation(instruction, operand)) {
-    paths_->count(Path::rematerialise);
+    count(Path::rematerialise, instruction, written);
     if (instruction.opcode == Opcode::phi) {
       read.value = cheap_.clone(instruction, operand);
       return read;
@@ -365,7 +370,7 @@ Operand Rewriter::source_of(const Instruction& instruction, unsigned operand) {
     cheap_.note_move(instruction, operand, read.value);
   }
   if (!read.value) {
-    paths_->count(read.is_undef() ? Path::erase_undefined : Path::rematerialise);
+    count(read.is_undef() ? Path::erase_undefined : Path::rematerialise, instruction, written);
   }
   return in_lane(read, instruction);
 }
@@ -390,7 +395,7 @@ void Rewriter::emit(const Instruction& instruction) {
   if (!is_kept(instruction)) {
     const auto results = in_->results(instruction);
     if (results.empty() || !results[0].value || !numbers_.is_alias(results[0].value)) {
-      paths_->count(Path::erase_dead);
+      count(Path::erase_dead, instruction, results.empty() ? Result{} : results[0]);
     }
     return;
   }
@@ -411,7 +416,7 @@ void Rewriter::emit_phi(const Instruction& phi) {
   const Result& result = in_->results(phi)[0];
   for_each_run(result, 0, result.size(), {}, [&](unsigned first, unsigned size, bool live) {
     if (!live) {
-      paths_->count(Path::erase_dead);
+      count(Path::erase_dead, phi, result);
       return;
     }
     out_->add_instruction(Opcode::phi, size == result.size() ? phi.id : ir::StableId());

@@ -63,6 +63,7 @@ private:
 
   void hoist();
   void clone_for_phis();
+  void count(Path path, const Instruction& at, const ir::Access& subject) const;
   ValueId add_value_like(ValueId value);
   void share_lanes();
 

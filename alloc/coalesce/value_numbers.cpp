@@ -145,7 +145,8 @@ bool ValueNumbers::make_alias(const Result& result, ValueId original, int offset
   }
   facts.original = original;
   facts.offset = static_cast<uint8_t>(byte);
-  paths_->count(reason);
+  paths_->count(
+      reason, Situation(program_->instructions[facts.definition.instruction].opcode).about(result));
   return true;
 }
 

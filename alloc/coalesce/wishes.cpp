@@ -107,7 +107,8 @@ void Wishes::cut_surviving_phis(PathCounters& paths) {
     };
     if (!program.header.options.has(ir::Option::no_partial_redundancy) &&
         std::ranges::any_of(program.operands(program.instructions[notes.phi]), comes_back)) {
-      paths.count(Path::partial_redundancy);
+      paths.count(Path::partial_redundancy,
+                  Situation().about(program[value].bank, program[value].size));
       notes.leaves = time;
     }
   }

@@ -26,27 +26,15 @@ enum class Option : uint8_t {
   no_hoist,
   no_erase_redundant,
   no_recolour,
+  no_dword_search,
 };
 
 constexpr auto kOptionNames = std::to_array<std::string_view>({
-    "force-eviction",
-    "force-compaction",
-    "force-growth",
-    "no-spill",
-    "no-propagate",
-    "no-erase-identical",
-    "no-erase-dead",
-    "no-erase-undefined",
-    "no-share-lanes",
-    "no-commute",
-    "no-rematerialise",
-    "no-join-copies",
-    "no-join-phis",
-    "no-join-vectors",
-    "no-partial-redundancy",
-    "no-hoist",
-    "no-erase-redundant",
-    "no-recolour",
+    "force-eviction",     "force-compaction",   "force-growth",          "no-spill",
+    "no-propagate",       "no-erase-identical", "no-erase-dead",         "no-erase-undefined",
+    "no-share-lanes",     "no-commute",         "no-rematerialise",      "no-join-copies",
+    "no-join-phis",       "no-join-vectors",    "no-partial-redundancy", "no-hoist",
+    "no-erase-redundant", "no-recolour",        "no-dword-search",
 });
 
 class Options {

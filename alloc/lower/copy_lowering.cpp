@@ -55,8 +55,10 @@ private:
   }
 
   bool lower_dwords(std::span<const DwordMove> moves, Space file, const ir::RegisterSet& dead) {
-    return moves.empty() ||
-           dwords_.run(moves, {file, &dead, copy_->files, repertoire_->features}, *out_);
+    return moves.empty() || dwords_.run(moves,
+                                        {file, &dead, copy_->files, repertoire_->features,
+                                         repertoire_->searches_dwords},
+                                        *out_);
   }
 
   bool lower_per_lane(const ir::RegisterSet& dead) {

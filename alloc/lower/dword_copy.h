@@ -19,6 +19,7 @@ struct DwordSetting {
   const ir::RegisterSet* dead = nullptr;
   ir::RegisterCounts files;
   CopyFeatures features;
+  bool searches = true;
   /// Whether any instruction may set scc: it is dead, and no move reads or writes it.
   bool scc_is_free = false;
 

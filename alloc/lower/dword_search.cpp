@@ -163,7 +163,8 @@ bool shorten_dword_copy(std::span<const DwordMove> moves, const DwordSetting& se
                         Tangle tangle, SequenceSearch& search, size_t first, Sequence& out) {
   const size_t given = out.size() - first;
   NumberedCopy numbered(moves, setting);
-  if (given < 3 || moves.size() > SmallCopy::kMaxRegisters || !numbered.number_operands()) {
+  if (!setting.searches || given < 3 || moves.size() > SmallCopy::kMaxRegisters ||
+      !numbered.number_operands()) {
     return false;
   }
   const bool has_cycle = tangle == Tangle::cycle;

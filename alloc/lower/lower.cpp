@@ -13,23 +13,20 @@ using lowering::LiveRegisters;
 
 class Lowering::Pass final : public lowering::CopySink {
 public:
-  Pass() { publish_counts(0); }
-
   void run(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer) {
     require(assigned.header.usage.has_value(), "an assigned program declares what it uses");
     assigned_ = &assigned;
     observer_ = &observer;
     usage_ = *assigned.header.usage;
     repertoire_ = Repertoire::of(assigned.header.target);
-    copies_.reset_counts();
-    raised_usage_ = 0;
+    repertoire_.searches_dwords = !assigned.header.options.has(ir::Option::no_dword_search);
+    paths_ = {};
     writer_.clear();
 
     find_scratch_candidates();
     liveness_.report_copies(assigned, usage_.registers.vgprs, *this);
-    const uint32_t split_edges = writer_.write(assigned, lowered);
+    paths_.count(Path::split_edges, {}, writer_.write(assigned, lowered));
     lowered.header.usage = usage_;
-    publish_counts(split_edges);
   }
 
   void parallel_copy(InsertPoint site, uint32_t origin, std::span<const ir::CopyEntry> entries,
@@ -40,6 +37,7 @@ public:
       copy_.dead.remove(entry.to, entry.size);
     }
     copy_.files = usage_.registers;
+    copies_.reset_counts();
     if (!copies_.lower(copy_, repertoire_, sequence_)) {
       copy_.files = assigned_->header.limits();
       const bool lowered = copies_.lower(copy_, repertoire_, sequence_);
@@ -48,7 +46,9 @@ public:
       }
       require(lowered, "every parallel copy has the scratch SGPR that it needs");
       raise_usage();
+      paths_.count(Path::scratch_growths, situation(site, origin));
     }
+    count_paths(site, origin);
     writer_.prepend(site, sequence_);
     if (*observer_) {
       (*observer_)({origin, copy_, sequence_});
@@ -67,7 +67,7 @@ public:
     writer_.prepend({assigned_->index_of(instruction)}, sequence_);
   }
 
-  [[nodiscard]] std::span<const PathCount> counts() const { return counts_; }
+  [[nodiscard]] const PathCounters& paths() const { return paths_; }
 
 private:
   /// Everything within the limits but the frame and the VGPRs that hold spill lanes.
@@ -109,7 +109,6 @@ private:
   }
 
   void raise_usage() {
-    ++raised_usage_;
     for (const ir::MachineInstruction& instruction : sequence_) {
       const unsigned end = ir::dwords_for(instruction.to.byte() + instruction.size);
       if (instruction.to.space() == Space::vgpr) {
@@ -120,16 +119,36 @@ private:
     }
   }
 
-  void publish_counts(uint32_t split_edges) {
-    const CopyCounts& copies = copies_.counts();
-    counts_ = {{{"scc_saves", copies.scc_saves},
-                {"scc_detours", copies.scc_detours},
-                {"subdword_cycles", copies.subdword_cycles},
-                {"dword_cycles", copies.dword_cycles},
-                {"whole_wave_copies", copies.whole_wave_copies},
-                {"exact_solves", copies.exact_solves},
-                {"split_edges", split_edges},
-                {"scratch_growths", raised_usage_}}};
+  /// Of the copy at hand.
+  [[nodiscard]] Situation situation(InsertPoint site, uint32_t origin) const {
+    Situation here = site.kind == InsertPoint::Kind::before_instruction
+                         ? Situation(assigned_->instructions[origin].opcode)
+                         : Situation(Context::critical_edge);
+    for (const ir::CopyEntry& entry : copy_.entries) {
+      here = here.about(entry.whole_wave ? Bank::linear : Bank::vector, entry.size);
+    }
+    const Space file = copy_.entries.back().to.space();
+    const unsigned size = file == Space::sgpr ? copy_.files.sgprs : copy_.files.vgprs;
+    bool is_full = true;
+    for (unsigned number = 0; number < size && is_full; ++number) {
+      is_full = copy_.dead.bytes_of_register(Location(file, number * kDwordBytes)) != 0xF;
+    }
+    return here.with(Context::live_scc, !copy_.dead.contains(ir::kScc))
+        .with(Context::full_file, is_full);
+  }
+
+  void count_paths(InsertPoint site, uint32_t origin) {
+    const CopyCounts& counts = copies_.counts();
+    for (const auto& [path, times] : {std::pair(Path::scc_saves, counts.scc_saves),
+                                      {Path::scc_detours, counts.scc_detours},
+                                      {Path::subdword_cycles, counts.subdword_cycles},
+                                      {Path::dword_cycles, counts.dword_cycles},
+                                      {Path::whole_wave_copies, counts.whole_wave_copies},
+                                      {Path::exact_solves, counts.exact_solves}}) {
+      if (times != 0) {
+        paths_.count(path, situation(site, origin), times);
+      }
+    }
   }
 
   lowering::RegisterLiveness liveness_;
@@ -143,8 +162,7 @@ private:
   ir::RegisterSet candidates_;
   ir::ParallelCopy copy_;
   lowering::Sequence sequence_;
-  uint64_t raised_usage_ = 0;
-  std::array<PathCount, 8> counts_;
+  PathCounters paths_;
 };
 
 Lowering::Lowering() : pass_(ir::make_pimpl<Pass>()) {}
@@ -154,8 +172,8 @@ void Lowering::lower(const ir::Program& assigned, ir::Program& lowered,
   pass_->run(assigned, lowered, observer);
 }
 
-std::span<const PathCount> Lowering::counts() const {
-  return pass_->counts();
+const PathCounters& Lowering::paths() const {
+  return pass_->paths();
 }
 
 } // namespace regproof::alloc

@@ -3,7 +3,7 @@
 #include "alloc/ir/parallel_copy.h"
 #include "alloc/ir/pimpl.h"
 #include "alloc/ir/program.h"
-#include "alloc/statistics.h"
+#include "alloc/paths.h"
 
 #include <functional>
 #include <span>
@@ -40,8 +40,8 @@ public:
   /// `lowered` is then as it was.
   void lower(const ir::Program& assigned, ir::Program& lowered, const CopyObserver& observer = {});
 
-  /// Of the last program; always the same names in the same order.
-  [[nodiscard]] std::span<const PathCount> counts() const;
+  /// Of the last program.
+  [[nodiscard]] const PathCounters& paths() const;
 
 private:
   class Pass;

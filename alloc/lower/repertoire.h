@@ -45,6 +45,8 @@ struct Repertoire {
   /// Whether `v_and`, `v_or` and the shifts are allowed. Between VGPRs only gfx7 needs them.
   bool masks = true;
   unsigned wave_size = 64;
+  /// Whether a search tries to beat the sequence for a few whole registers.
+  bool searches_dwords = true;
 
   /// Everything that the target has.
   static Repertoire of(const ir::Target& target) {

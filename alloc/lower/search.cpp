@@ -256,10 +256,16 @@ bool SequenceSearch::reach(State state, unsigned left) {
          (with_xors_ && take_any(steps_.wide_combines, state, left));
 }
 
-bool SequenceSearch::take(const CopyStep& step, State before, State after, unsigned left) {
+/// Nearly every step falls at the first test, so that is kept out of the recursion.
+[[gnu::always_inline]] inline bool SequenceSearch::take(const CopyStep& step, State before,
+                                                        State after, unsigned left) {
+  return least_for((after ^ aim_.labels) & aim_.care) + step.cost <= left && after != before &&
+         go_on(step, before, after, left);
+}
+
+bool SequenceSearch::go_on(const CopyStep& step, State before, State after, unsigned left) {
   const State wrong = (after ^ aim_.labels) & aim_.care;
-  if (after == before || least_for(wrong) + step.cost > left ||
-      (!copy_.detours && (nonzero_units(wrong) & nonzero_units(after ^ before)) != 0) ||
+  if ((!copy_.detours && (nonzero_units(wrong) & nonzero_units(after ^ before)) != 0) ||
       !keeps_needed(after) || !reach(after, left - step.cost)) {
     return false;
   }

@@ -54,6 +54,7 @@ private:
   bool was_visited(State state, unsigned left);
   bool reach(State state, unsigned left);
   bool take(const CopyStep& step, State before, State after, unsigned left);
+  bool go_on(const CopyStep& step, State before, State after, unsigned left);
   bool take_any(std::span<const CopyStep> steps, State state, unsigned left);
   bool finish_register(unsigned reg, State state, unsigned left);
   bool permute_bytes(unsigned reg, State state, unsigned left, bool may_detour);

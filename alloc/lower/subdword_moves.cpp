@@ -196,7 +196,9 @@ bool SubdwordMoves::lower_whole_registers(std::span<const Member> members) {
       spare_.add(member.goal.reg, kDwordBytes);
     }
   }
-  return dwords_.run(moves_, {ir::Space::vgpr, &spare_, files_, repertoire_.features}, *out_);
+  return dwords_.run(
+      moves_, {ir::Space::vgpr, &spare_, files_, repertoire_.features, repertoire_.searches_dwords},
+      *out_);
 }
 
 bool SubdwordMoves::lower_group(std::span<const Member> members) {

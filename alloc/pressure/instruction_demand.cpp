@@ -51,6 +51,10 @@ InstructionDemand DemandMeter::measure(const Program& program, const Subranges& 
   const ir::Target& target = program.header.target;
   const auto operands = program.operands(instruction);
   const auto results = program.results(instruction);
+  const auto in_bank = [bank](const ir::Access& access) { return access.bank == bank; };
+  if (std::ranges::none_of(results, in_bank) && std::ranges::none_of(operands, in_bank)) {
+    return {};
+  }
   reads_.clear();
   fixed_.reset();
   InstructionDemand demand;

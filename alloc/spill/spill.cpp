@@ -26,9 +26,9 @@ class SpillWriter {
 public:
   SpillWriter(const Liveness& liveness, Bank bank, const SpillPlan& plan, Program& out,
               PathCounters& paths)
-      : in_(liveness.program()), subranges_(liveness.subranges()), bank_(bank), plan_(plan),
-        out_(out), paths_(paths), labels_(in_.values), stored_(find_stored(plan)),
-        slots_(liveness, bank, outside_webs(stored_, plan)) {}
+      : in_(liveness.program()), layout_(liveness.layout()), subranges_(liveness.subranges()),
+        bank_(bank), plan_(plan), out_(out), paths_(paths), labels_(in_.values),
+        stored_(find_stored(plan)), slots_(liveness, bank, outside_webs(stored_, plan)) {}
 
   uint32_t run() {
     out_.start_from(in_);
@@ -38,6 +38,10 @@ public:
       const uint32_t top = code_of_bank(in_, block, bank_).first;
       for (const Instruction& instruction : in_.body(block)) {
         const uint32_t index = in_.index_of(instruction);
+        situation_ =
+            (instruction.opcode == Opcode::phi ? Situation::at_top(layout_.is_header(block))
+                                               : Situation(instruction.opcode))
+                .with(Context::loop, layout_.depth(block) != 0);
         if (index == top) {
           store_phis(block);
         }
@@ -47,7 +51,7 @@ public:
         if (!plan_.through_memory[index]) {
           out_.add_clone(in_, instruction);
         } else if (plan_.web_slots[subranges_.results(instruction)[0].first] != PhiWebs::kNoSlot) {
-          paths_.count(Path::shared_slot);
+          paths_.count(Path::shared_slot, situation_.about(in_.results(instruction)[0]));
         }
         if (instruction.opcode != Opcode::phi) {
           store_results(instruction);
@@ -75,7 +79,8 @@ private:
 
   /// `slot_for` gives the slot for each dword.
   template <class SlotOf> void add_spill(Operand from, SlotOf slot_for) {
-    paths_.count(bank_ == Bank::scalar ? Path::scalar_spill : Path::vector_spill);
+    paths_.count(bank_ == Bank::scalar ? Path::scalar_spill : Path::vector_spill,
+                 situation_.about(from));
     out_.add_instruction(Opcode::spill);
     for (unsigned byte = 0; byte < from.size(); byte += kDwordBytes) {
       out_.add_result(ir::bare<Result>(storage(slot_for(byte / kDwordBytes)),
@@ -86,7 +91,7 @@ private:
   }
 
   template <class SlotOf> void add_reload(const Result& to, SlotOf slot_for) {
-    paths_.count(Path::reload);
+    paths_.count(Path::reload, situation_.about(to));
     out_.add_instruction(Opcode::reload);
     out_.add_result(to);
     for (unsigned byte = 0; byte < to.size(); byte += kDwordBytes) {
@@ -120,13 +125,13 @@ private:
 
   void perform(const SpillPlan::Action& action) {
     if (action.kind == SpillPlan::ActionKind::store) {
-      paths_.count(Path::late_store);
+      paths_.count(Path::late_store, situation_.about(bank_, subranges_[action.part].size()));
       store(action.part);
       return;
     }
     if (action.kind == SpillPlan::ActionKind::reload) {
       if (const Instruction* recipe = plan_.recipes[action.part.index]) {
-        paths_.count(Path::recompute);
+        paths_.count(Path::recompute, situation_.about(bank_, subranges_[action.part].size()));
         add_recomputation(out_, in_, *recipe, subranges_[action.part].value);
       } else {
         add_reload(subranges_.access<Result>(action.part),
@@ -142,7 +147,7 @@ private:
                  : first_transfer() + action.transfer + dword;
     };
     if (action.kind == SpillPlan::ActionKind::receive_phi) {
-      paths_.count(Path::memory_phi);
+      paths_.count(Path::memory_phi, situation_.about(result));
       add_reload(slice(result, 0, result.size()), transfer);
       store_results(phi);
       return;
@@ -156,11 +161,13 @@ private:
   }
 
   const Program& in_;
+  const Layout& layout_;
   const Subranges& subranges_;
   Bank bank_;
   const SpillPlan& plan_;
   Program& out_;
   PathCounters& paths_;
+  Situation situation_; ///< Of the instruction that is written next.
   FreshLabels labels_;
   std::vector<bool> stored_;
   Slots slots_;

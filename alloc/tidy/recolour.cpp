@@ -200,7 +200,8 @@ void Recolourer::run(const Liveness& liveness, const Assignment& assignment, con
         },
         passage_, origin_);
     if (annealer_.improve(passage_, steps)) {
-      paths.count(Path::recolour);
+      const bool in_loop = liveness.layout().depth(excerpts_[candidate.first].block) != 0;
+      paths.count(Path::recolour, Situation().with(Context::loop, in_loop));
       writer_.add(passage_, origin_, annealer_.routes());
     }
   }

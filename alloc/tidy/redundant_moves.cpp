@@ -66,7 +66,9 @@ bool RedundantMoves::pass_piece(Location to, Bank bank, Operand& operand) {
                    read(at) == arrivals_.back().number;
   }
   if (is_redundant) {
-    paths_->count(Path::erase_redundant);
+    paths_->count(Path::erase_redundant, Situation()
+                                             .with(Context::loop, layout_->depth(block_) != 0)
+                                             .with(Context::live_scc, to == ir::kScc));
     arrivals_.resize(first);
     const unsigned size = operand.size();
     if (!operand.value || operand.bank != bank) {

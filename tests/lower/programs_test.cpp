@@ -37,11 +37,6 @@ protected:
     EXPECT_FALSE(fault) << fault->message << "\n" << ir::print_program(program);
   }
 
-  [[nodiscard]] uint64_t count(std::string_view name) const {
-    const auto counts = lowering.counts();
-    return std::ranges::find(counts, name, &PathCount::name)->count;
-  }
-
   Lowering lowering;
   ir::Program assigned;
   ir::Program lowered;
@@ -117,7 +112,7 @@ TEST_F(Programs, SplitOnlyTheEdgesThatNeedInstructions) {
   EXPECT_EQ(lowered.blocks[1].linear, split);
   EXPECT_EQ(lowered.blocks[1].logical, split);
   EXPECT_EQ(lowered.blocks[2].logical.blocks[0], ir::BlockId(1));
-  EXPECT_EQ(count("split_edges"), 1U);
+  EXPECT_EQ(lowering.paths()[Path::split_edges], 1U);
 }
 
 TEST_F(Programs, KeepAnEdgeThatLanesDoNotTakeOutOfTheLogicalGraph) {
@@ -265,11 +260,11 @@ TEST_F(Programs, RaiseUsesOnlyForScratchThatTheyCannotDoWithout) {
   EXPECT_THAT(lower("target gfx9\nuses vgprs=0 sgprs=3 slots=1 frame=s2", kCrowdedScalarSwap)[0],
               testing::HasSubstr("s3 = s_mov s0 | s0 = s_mov s1 | s1 = s_mov s3"));
   EXPECT_EQ(lowered.header.usage->registers.sgprs, 4U);
-  EXPECT_EQ(count("scratch_growths"), 1U);
+  EXPECT_EQ(lowering.paths()[Path::scratch_growths], 1U);
 
   lower("target gfx8\nuses vgprs=2 sgprs=0", "bb0:\n #0 v0, v1 = def\n" + kSwap + "#1 exit");
   EXPECT_EQ(lowered.header.usage->registers.vgprs, 2U);
-  EXPECT_EQ(count("scratch_growths"), 0U);
+  EXPECT_EQ(lowering.paths()[Path::scratch_growths], 0U);
 }
 
 TEST_F(Programs, ReportACopyThatHasNoSequenceAndCarryOn) {
@@ -295,8 +290,8 @@ TEST_F(Programs, CopyLinearVgprsInEveryLaneAndSaveScc) {
               ElementsAre("bb0 | lv0, scc = def | s0 = s_mov scc | v1 = v_mov v0"
                           " | exec_lo = s_not exec_lo | v1 = v_mov v0 | exec_lo = s_not exec_lo"
                           " | scc = s_cmp_lg s0, 0 | use lv1 | exit scc"));
-  EXPECT_EQ(count("scc_saves"), 1U);
-  EXPECT_EQ(count("whole_wave_copies"), 1U);
+  EXPECT_EQ(lowering.paths()[Path::scc_saves], 1U);
+  EXPECT_EQ(lowering.paths()[Path::whole_wave_copies], 1U);
 }
 
 TEST_F(Programs, NeverDropAMoveToExec) {
