@@ -17,8 +17,8 @@ string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" Clang have_libfuzzer)
 option(REGPROOF_FUZZERS "Build the libFuzzer binaries, under ASan and UBSan (needs clang)" ${have_libfuzzer})
 option(REGPROOF_TESTS "Build the test suite" ON)
 option(REGPROOF_UNITY "Compile each layer as one unit: quicker from scratch, slower after an edit" ON)
-set(REGPROOF_UNITY_EXCEPT "" CACHE STRING "Layers whose sanitized twins are compiled file by file all the same")
-option(REGPROOF_FUZZ_ASSERTIONS "Let the allocator check its own invariants in the libFuzzer binaries too" ON)
+set(REGPROOF_UNITY_EXCEPT "" CACHE STRING "Layers whose twins for fuzzing are compiled file by file all the same")
+option(REGPROOF_FUZZ_ASSERTIONS "Let the allocator check its own invariants in the harnesses too" ON)
 option(REGPROOF_COVERAGE "Count the lines of alloc/ that regproof runs, for fuzz/coverage" OFF)
 option(REGPROOF_WERROR "Treat warnings as errors" OFF)
 set(REGPROOF_FUZZING_ENGINE "" CACHE STRING
@@ -40,10 +40,7 @@ add_compile_options(-fno-unroll-loops -fno-tree-vectorize)
 find_package(fmt REQUIRED)
 
 if(NOT REGPROOF_FUZZING_ENGINE)
-  # The two checks that are left out guard every access to memory. Nothing here casts between pointer
-  # types of different alignment, and ASan sees where a pointer that has overflowed is used.
-  set(REGPROOF_SANITIZERS -fsanitize=address,undefined -fno-sanitize=alignment,pointer-overflow
-      -fno-sanitize-recover=all)
+  set(REGPROOF_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
 endif()
 
 # regproof_layer(NAME FOLDERS ... [LAYERS ...] [LIBRARIES ...] [PUBLIC_HEADERS ...]

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/guided.h"
 
 #include "fuzz/campaign/folder.h"
+#include "fuzz/campaign/seed_store.h"
 #include "fuzz/core/case_text.h"
 #include "fuzz/core/dice.h"
 #include "fuzz/core/user_error.h"
@@ -13,51 +14,104 @@
 namespace regproof::fuzz {
 namespace {
 
-/// Of the time, if there are seed files.
-constexpr double kSeedShare = 0.5;
+/// Shares of the time. Small cases have what large ones leave of a hundred, and seeds as much
+/// again.
+constexpr unsigned kWhole = 100;
 constexpr unsigned kFreshPercent = 40;
-/// Between two looks at what other workers have kept.
-constexpr unsigned kBatchesPerReload = 200;
+/// The generator of programs reaches nearly all by itself, and its programs take less time.
+constexpr unsigned kFreshProgramPercent = 70;
+/// For small cases, in which most faults show. One large case can take as long as a thousand of
+/// them.
+constexpr Seconds kHeadStart{0.3};
+/// Looking for what other workers have kept takes no more than one part in so many of the time.
+constexpr int kReloadCost = 500;
+/// Reading a large seed takes as long as running a few variations of it.
+constexpr unsigned kVariationsInARow = 8;
+/// In a fast build, the cases that have taken one part in so many of the time go on to the
+/// sanitizers though they show nothing new. Those take about five times as long.
+constexpr int kSanitizedPart = 80;
+/// In instructions. The events of a larger program are left for a small one to claim.
+constexpr size_t kLargestKept = 400;
 /// Of so many parents that are drawn, the one with the rarest event is mutated.
 constexpr unsigned kTournament = 4;
 
 class GuidedFuzzer {
 public:
-  GuidedFuzzer(Subject& subject, Format& format, const SubjectRow& row, std::string folder,
-               Board& board)
-      : subject_(subject), format_(format), row_(row), folder_(std::move(folder)), board_(board),
-        dice_(board.batch.seed + board.batch.begin) {}
+  GuidedFuzzer(Subject& subject, Format& format, std::string folder, Board& board)
+      : subject_(subject), format_(format), folder_(std::move(folder)), board_(board),
+        batch_size_(board.batch_size), dice_(board.batch.seed + board.batch.begin) {
+    unsigned small = kWhole;
+    for (size_t kind = 0; const unsigned share : format.large_shares()) {
+      sources_.push_back(
+          {share, [this, kind] { return run_large(kind); }, kHeadStart * share / kWhole});
+      small -= share;
+      ++kind;
+    }
+    const unsigned fresh = small * (is_fast() ? kFreshProgramPercent : kFreshPercent) / kWhole;
+    sources_.insert(sources_.begin(), {{fresh, [this] { return run_fresh(); }},
+                                       {small - fresh, [this] { return run_from_corpus(); }}});
+    if (seeds_.size() != 0) {
+      sources_.push_back({kWhole, [this] { return run_seed(); }});
+    }
+  }
 
   void run() {
     // The first batch may be what a worker has died in.
     bool goes_on = run_generated();
-    const Clock::time_point start = Clock::now();
-    for (unsigned count = 0; goes_on && !board_.finishing; ++count) {
-      if (!row_.seed_files.empty() && on_seeds_ <= kSeedShare * (Clock::now() - start)) {
-        goes_on = run_seed();
-      } else if (!unread_.empty() && count % 2 == 0) {
-        goes_on = run_unread();
-      } else if (corpus_.empty() || dice_.percent(kFreshPercent)) {
-        board_.batch = {dice_.next() >> 16, 0, row_.batch_size, row_.batch_size};
-        goes_on = run_generated();
-      } else {
-        goes_on = run_mutants();
-      }
-      if (count % kBatchesPerReload == 0) {
+    while (goes_on && !board_.finishing) {
+      if (const Clock::time_point now = Clock::now(); now >= next_reload_) {
         reload();
+        next_reload_ = now + kReloadCost * (Clock::now() - now);
       }
+      Source& source = *std::ranges::min_element(sources_, {}, &Source::load);
+      is_sampled_ = source.sampled * kSanitizedPart < source.used - kHeadStart;
+      const Clock::time_point start = Clock::now();
+      goes_on = source.run();
+      const Seconds time = Clock::now() - start;
+      source.used += time;
+      source.sampled += is_sampled_ ? time : Seconds();
     }
     board_.batch.begin = board_.batch.end;
   }
 
 private:
+  struct Source {
+    unsigned share;
+    std::function<bool()> run;
+    Seconds used{};
+    Seconds sampled{}; ///< By the cases that went on to the sanitizers for no other reason.
+
+    [[nodiscard]] Seconds load() const { return used / share; }
+  };
+
   struct Entry {
-    std::string text;
+    NewCase kept;
     std::vector<uint64_t> events; ///< Those that it was the first to have.
   };
 
   /// Cases that share their first line share their options, and so a process.
   static std::string family_of(const std::string& text) { return text.substr(0, text.find('\n')); }
+
+  [[nodiscard]] bool is_fast() const { return board_.settings.build == Build::fast; }
+
+  bool run_fresh() {
+    board_.batch = {dice_.next() >> 16, 0, batch_size_, batch_size_};
+    return run_generated();
+  }
+
+  bool run_from_corpus() {
+    if (!unread_.empty()) {
+      return run_unread();
+    }
+    return corpus_.empty() ? run_fresh() : run_mutants();
+  }
+
+  NewCase large_case(size_t kind) {
+    const HarnessCall call(board_, Activity::mutating, std::string_view());
+    return format_.generate_large(dice_.next() >> 16, kind);
+  }
+
+  bool run_large(size_t kind) { return run_unrepeatable({large_case(kind)}); }
 
   bool run_generated() {
     for (CaseBatch& batch = board_.batch; batch.begin < batch.end; batch.begin += batch.step) {
@@ -74,17 +128,28 @@ private:
     return run_all(std::move(cases));
   }
 
-  NewCase mutant_of(const std::string& text) {
-    const HarnessCall call(board_, Activity::mutating, text);
-    return format_.mutate(text, dice_.next());
+  NewCase adopt(std::string text) {
+    const HarnessCall call(board_, Activity::running, text);
+    return format_.adopt(std::move(text));
+  }
+
+  NewCase mutant_of(const NewCase& parent) {
+    const HarnessCall call(board_, Activity::mutating, parent);
+    const NewCase& donor = corpus_[dice_.below(corpus_.size())].kept;
+    return format_.breed(parent, donor, dice_.next());
+  }
+
+  NewCase variation() {
+    if (variations_++ % kVariationsInARow == 0) {
+      seed_ = adopt(seeds_[dice_.below(seeds_.size())]);
+    }
+    const HarnessCall call(board_, Activity::mutating, seed_);
+    return format_.vary(seed_, dice_.next());
   }
 
   bool run_seed() {
-    const Clock::time_point start = Clock::now();
-    const bool goes_on = run_unrepeatable({mutant_of(read_text(dice_.pick(row_.seed_files)))});
-    on_seeds_ += Clock::now() - start;
     board_.counters.add("outcomes", "from-seeds", 1);
-    return goes_on;
+    return run_unrepeatable({variation()});
   }
 
   template <class Draw> const Entry& rarest(const Draw& draw) {
@@ -100,14 +165,13 @@ private:
 
   bool run_mutants() {
     const std::vector<size_t>& family =
-        families_[family_of(rarest([this] { return dice_.below(corpus_.size()); }).text)];
+        families_[family_of(rarest([this] { return dice_.below(corpus_.size()); }).kept.text)];
     std::vector<NewCase> mutants;
     // A batch has about the same bytes whatever its cases are.
     constexpr size_t kUsualBytes = 4096;
-    for (size_t bytes = 0;
-         bytes < kUsualBytes * row_.batch_size && mutants.size() < row_.batch_size;
+    for (size_t bytes = 0; bytes < kUsualBytes * batch_size_ && mutants.size() < batch_size_;
          bytes += mutants.back().text.size()) {
-      mutants.push_back(mutant_of(rarest([&] { return dice_.pick(family); }).text));
+      mutants.push_back(mutant_of(rarest([&] { return dice_.pick(family); }).kept));
       if (family_of(mutants.back().text) != family_of(mutants[0].text)) {
         break;
       }
@@ -116,20 +180,31 @@ private:
   }
 
   void reload() {
-    for (const std::string& path : list_files(folder_, [this](const std::string& file) {
-           const std::string name = std::filesystem::path(file).filename();
-           return is_sha1(name) && names_.insert(name).second;
-         })) {
-      std::string text = read_file(path);
-      unread_[family_of(text)].push_back({std::move(text)});
+    std::error_code no_corpus;
+    for (const auto& entry : std::filesystem::directory_iterator(folder_, no_corpus)) {
+      if (const std::string name = entry.path().filename();
+          !is_unfinished_file(name) && entry.is_regular_file() && names_.insert(name).second) {
+        read_entry(entry.path());
+      }
+    }
+  }
+
+  void read_entry(const std::string& path) {
+    try {
+      std::string text(split_tag(read_file(path)).input);
+      unread_[family_of(text)].push_back(std::move(text));
+    } catch (const UserError&) {
+      // It has killed another worker, and is gone.
+      board_.counters.add("outcomes", "corpus-entry-not-read", 1);
     }
   }
 
   bool run_unread() {
-    std::vector<NewCase>& cases = unread_.begin()->second;
-    const auto rest = cases.end() - std::min<ptrdiff_t>(std::ssize(cases), row_.batch_size);
-    std::vector<NewCase> batch(rest, cases.end());
-    cases.erase(rest, cases.end());
+    std::vector<std::string>& cases = unread_.begin()->second;
+    std::vector<NewCase> batch;
+    for (; !cases.empty() && batch.size() < batch_size_; cases.pop_back()) {
+      batch.push_back(adopt(std::move(cases.back())));
+    }
     if (cases.empty()) {
       unread_.erase(unread_.begin());
     }
@@ -139,54 +214,71 @@ private:
   bool run_all(std::vector<NewCase> cases) {
     const std::optional<std::vector<Verdict>> verdicts = run_cases(subject_, cases, board_);
     for (size_t i = 0; verdicts && i < cases.size(); ++i) {
+      const Verdict& verdict = (*verdicts)[i];
       // The mutants of a failure would mostly fail in the same way.
-      if (const Verdict& verdict = (*verdicts)[i];
-          !verdict.failure && !verdict.refused && verdict.unjudged.empty()) {
-        keep_if_new(std::move(cases[i].text), verdict.events);
+      if (verdict.failure || !verdict.accepted || !verdict.unjudged.empty()) {
+        continue;
+      }
+      const bool is_large =
+          cases[i].program && cases[i].program->instructions.size() > kLargestKept;
+      const std::vector<uint64_t> fresh =
+          is_large ? std::vector<uint64_t>() : new_among(verdict.events);
+      if (is_fast() && (!fresh.empty() || is_sampled_) &&
+          !send_verdict({.reproducer = cases[i].printed()})) {
+        return false;
+      }
+      if (!fresh.empty() && cases[i].printed().size() <= kMaxFuzzInputBytes) {
+        keep({std::move(cases[i]), fresh});
       }
     }
     return verdicts.has_value();
   }
 
-  void keep_if_new(std::string text, std::span<const uint64_t> events) {
-    Entry entry{std::move(text)};
-    std::ranges::copy_if(events, std::back_inserter(entry.events),
+  std::vector<uint64_t> new_among(std::span<const uint64_t> events) {
+    std::vector<uint64_t> fresh;
+    std::ranges::copy_if(events, std::back_inserter(fresh),
                          [this](uint64_t event) { return hits_[event]++ == 0; });
     board_.events = hits_.size();
-    if (entry.events.empty() || entry.text.size() > kMaxFuzzInputBytes) {
-      return;
-    }
-    if (const std::string name = sha1(entry.text); names_.insert(name).second) {
+    return fresh;
+  }
+
+  void keep(Entry entry) {
+    const std::string& text = entry.kept.text;
+    if (const std::string name = sha1(text); names_.insert(name).second) {
       try {
-        write_file(folder_ + '/' + name, entry.text, Durability::none);
+        write_file(folder_ + '/' + name, text, Durability::none);
       } catch (const UserError&) {
         board_.counters.add("outcomes", "corpus-entry-not-saved", 1);
       }
     }
-    families_[family_of(entry.text)].push_back(corpus_.size());
+    families_[family_of(text)].push_back(corpus_.size());
     corpus_.push_back(std::move(entry));
     board_.corpus = corpus_.size();
   }
 
   Subject& subject_;
   Format& format_;
-  const SubjectRow& row_;
   std::string folder_;
   Board& board_;
+  uint32_t batch_size_;
   Dice dice_;
-  Seconds on_seeds_{};
+  SeedStore seeds_{Descriptor(kSeedsDescriptor)};
+  NewCase seed_; ///< The one at hand.
+  uint64_t variations_ = 0;
+  Clock::time_point next_reload_;
+  std::vector<Source> sources_;
+  bool is_sampled_ = false; ///< The case at hand.
   std::vector<Entry> corpus_;
   std::map<std::string, std::vector<size_t>> families_;
-  std::map<std::string, std::vector<NewCase>> unread_; ///< In the folder, by family.
+  std::map<std::string, std::vector<std::string>> unread_; ///< In the folder, by family.
   std::unordered_set<std::string> names_;
   std::unordered_map<uint64_t, uint64_t> hits_; ///< By event.
 };
 
 } // namespace
 
-void fuzz_by_events(Subject& subject, Format& format, const SubjectRow& row,
-                    const std::string& folder, Board& board) {
-  GuidedFuzzer(subject, format, row, folder, board).run();
+void fuzz_by_events(Subject& subject, Format& format, const std::string& folder, Board& board) {
+  GuidedFuzzer(subject, format, folder, board).run();
 }
 
 } // namespace regproof::fuzz

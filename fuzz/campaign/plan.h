@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/campaign/seed_store.h"
 #include "fuzz/campaign/suppressions.h"
 #include "fuzz/core/subject.h"
 
@@ -8,6 +9,7 @@ namespace regproof::fuzz {
 struct PlannedSubject {
   SubjectRow row;
   HarnessSettings settings;
+  std::shared_ptr<const SeedStore> seeds; ///< Null if the user has given none.
 };
 
 struct CampaignPlan {

@@ -80,7 +80,16 @@ ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict&
   InputLimits hasty = replayer.settings().limits;
   hasty.trace_stack = false;
   hasty.timeout = std::min<Seconds>(hasty.timeout, failure.rule == "timeout" ? 250ms : 3s);
-  Replayer sieve(replayer.subject(), hasty, machine);
+  const SubjectRow& subject = replayer.subject();
+  // It is several times as fast without the sanitizers, if the fault shows there too.
+  Replayer sieve(subject, hasty, machine, Build::fast);
+  try {
+    if (subject.fast_binary.empty() || !sieve.diagnose(text).shows(goal.signature)) {
+      sieve = Replayer(subject, hasty, machine);
+    }
+  } catch (const Interrupted&) {
+    return {.best = {text}};
+  }
   std::vector<Candidate> milestones{{text}}; // Each a tenth smaller than the one before.
   const auto sift = [&](std::span<const Candidate> candidates) {
     const Survivors survivors = sieve.sift(goal, candidates);
@@ -90,7 +99,7 @@ ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict&
     }
     return survivors;
   };
-  ReducedCase result = reduce_case(replayer.subject().formats, machine, text, sift, budget);
+  ReducedCase result = reduce_case(subject.formats, machine, text, sift, budget);
 
   // The search is hasty, so the result is the smallest that fails alone and under the real limits.
   try {

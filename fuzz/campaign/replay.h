@@ -12,10 +12,13 @@ namespace regproof::fuzz {
 class Replayer {
 public:
   /// The limits are for cases of the size that fuzzing makes, and grow with larger ones.
-  Replayer(SubjectRow subject, const InputLimits& limits, const Machine& machine = {})
-      : subject_(std::move(subject)),
-        settings_{
-            .machine = machine, .limits = limits, .verify_every_stage = true, .replaying = true} {}
+  Replayer(SubjectRow subject, const InputLimits& limits, const Machine& machine = {},
+           Build build = Build::only)
+      : subject_(std::move(subject)), settings_{.machine = machine,
+                                                .limits = limits,
+                                                .verify_every_stage = true,
+                                                .replaying = true,
+                                                .build = build} {}
 
   Verdict diagnose(std::string_view text);
   Survivors sift(const KeptFailure& goal, std::span<const Candidate> candidates);

@@ -17,6 +17,21 @@ std::string clock_time(double seconds) {
                       : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
+/// There are hundreds, so only those that are missing are named.
+std::string describe_contexts(const std::map<std::string, Reach>& pairs) {
+  constexpr size_t kMostNamed = 24;
+  std::string names;
+  size_t missing = 0;
+  for (const auto& [name, reach] : pairs) {
+    if (reach.programs == 0 && ++missing <= kMostNamed) {
+      names += fmt::format("  never {}\n", name);
+    }
+  }
+  return fmt::format("{} of {} pairs of a path and a context reached\n{}{}\n",
+                     pairs.size() - missing, pairs.size(), names,
+                     missing > kMostNamed ? "  and more, which 'regproof report' shows\n" : "");
+}
+
 std::string describe_reach(const RunRecord& run, const std::string& group) {
   // Only these counters are shares of the programs.
   const bool of_programs = group == "paths" || group == "features";
@@ -35,7 +50,7 @@ std::string describe_reach(const RunRecord& run, const std::string& group) {
 
 std::string describe_start(const CampaignPlan& plan, size_t earlier_runs, size_t findings) {
   std::string names;
-  for (const auto& [row, settings] : plan.subjects) {
+  for (const auto& [row, settings, seeds] : plan.subjects) {
     names += (names.empty() ? "" : ", ") + (row.title.empty() ? row.name : row.title);
   }
   return fmt::format(
@@ -73,7 +88,7 @@ std::string describe_shortfall(const RunRecord& run) {
 std::string describe_run(const RunRecord& run) {
   std::string text;
   for (const auto& [group, counters] : run.reach) {
-    text += describe_reach(run, group);
+    text += group == kContextsGroup ? describe_contexts(counters) : describe_reach(run, group);
   }
   constexpr std::string_view kRow = "{:<14}{:>12}{:>12}{:>12}{:>10}{:>10}\n";
   text += fmt::format(kRow, "harness", "inputs", "seconds", "per second", "edges", "corpus");

@@ -35,7 +35,6 @@ void add_sanitizer_options(const char* variable, const std::string& options) {
 
 int run_binary(const std::string& binary, const InputLimits& limits,
                const std::vector<std::string>& flags) {
-  setenv(kWorkerVariable, "1", 1);
   add_sanitizer_options("ASAN_OPTIONS",
                         fmt::format("handle_abort=1:handle_sigill=1:handle_sigtrap=1:color=never:"
                                     "quarantine_size_mb=16:malloc_context_size=8:"
@@ -56,17 +55,45 @@ int run_binary(const std::string& binary, const InputLimits& limits,
   return execute(std::move(arguments));
 }
 
+/// The body of the process.
+int live(const SubjectRow& subject, const std::vector<std::string>& flags, bool has_seeds,
+         Board& board) {
+  const HarnessSettings& settings = board.settings;
+  if (!subject.binary.empty() && !(settings.replaying && subject.binary_only_guides)) {
+    setenv(kWorkerVariable, "1", 1);
+    for (const auto& [name, value] : subject.environment) {
+      setenv(name, value.c_str(), 1);
+    }
+    return settings.build == Build::fast
+               ? execute({subject.fast_binary, flags.empty() ? "" : flags.back()})
+               : run_binary(subject.binary, settings.limits, flags);
+  }
+  if (settings.replaying) {
+    serve(*subject.make(settings), board);
+    return EXIT_SUCCESS;
+  }
+  const std::unique_ptr<Format> format = subject.format().make(settings);
+  if (subject.reports_events || has_seeds || !format->large_shares().empty()) {
+    fuzz_by_events(*subject.make(settings), *format, flags.back(), board);
+  } else {
+    fuzz_unguided(*subject.make(settings), *format, board);
+  }
+  return EXIT_SUCCESS;
+}
+
 } // namespace
 
 Worker::Worker(const SubjectRow& subject, const HarnessSettings& settings, const CaseBatch& batch,
-               const std::vector<std::string>& flags)
+               const std::vector<std::string>& flags, const SeedStore* seeds)
     : name_(subject.name), limits_(settings.limits) {
   const Descriptor shared(memfd_create("regproof-board", MFD_CLOEXEC));
   require(shared && ftruncate(shared.get(), sizeof(Board)) == 0);
   void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, shared.get(), 0);
   require(memory != MAP_FAILED);
-  board_.reset(new (memory) Board{.settings = settings, .batch = batch},
-               [](Board* board) { munmap(board, sizeof(Board)); });
+  board_.reset(new (memory) Board, [](Board* board) { munmap(board, sizeof(Board)); });
+  board_->settings = settings;
+  board_->batch = batch;
+  board_->batch_size = subject.batch_size;
 
   std::array<int, 2> ends{};
   require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
@@ -76,26 +103,10 @@ Worker::Worker(const SubjectRow& subject, const HarnessSettings& settings, const
   const Descriptor far_socket(ends[1]);
   Descriptor far_output;
   std::tie(output_, far_output) = make_pipe(Direction::from_child);
-  static_assert(kSocketDescriptor == 3 && kBoardDescriptor == 4);
-  child_.emplace(
-      std::vector{-1, far_output.get(), far_output.get(), far_socket.get(), shared.get()}, [&] {
-        if (!subject.binary.empty() && !(settings.replaying && subject.binary_only_guides)) {
-          for (const auto& [name, value] : subject.environment) {
-            setenv(name, value.c_str(), 1);
-          }
-          return run_binary(subject.binary, settings.limits, flags);
-        }
-        if (settings.replaying) {
-          serve(*subject.make(settings), *board_);
-        } else if (subject.reports_events) {
-          fuzz_by_events(*subject.make(settings), *subject.format().make(settings), subject,
-                         flags.back(), *board_);
-        } else {
-          fuzz_unguided(*subject.make(settings), *subject.format().make(settings),
-                        subject.batch_size, *board_);
-        }
-        return EXIT_SUCCESS;
-      });
+  static_assert(kSocketDescriptor == 3 && kBoardDescriptor == 4 && kSeedsDescriptor == 5);
+  child_.emplace(std::vector{-1, far_output.get(), far_output.get(), far_socket.get(), shared.get(),
+                             seeds != nullptr ? seeds->descriptor() : -1},
+                 [&] { return live(subject, flags, seeds != nullptr, *board_); });
   if (subject.runs_programs) {
     // The user's limits are for those programs. What is left here is to judge a whole batch.
     limits_.timeout += kGrace;
@@ -114,9 +125,19 @@ void Worker::update() {
   status_ = child_->status();
   received_ += read_available(socket_);
   log_.append(read_available(output_));
-  if (!status_) {
+  if (!status_ && !paused_) {
     watch();
   }
+}
+
+/// A large case may take longer. A `Replayer` has seen to that already.
+size_t Worker::timeouts() const {
+  constexpr size_t kSanitizersCost = 6;
+  const HarnessSettings& settings = board_->settings;
+  const size_t bytes = kMaxFuzzInputBytes * (settings.build == Build::fast ? kSanitizersCost : 1);
+  return settings.replaying && settings.build != Build::sanitized_behind_fast
+             ? 1
+             : 1 + board_->input.text_size() / bytes;
 }
 
 void Worker::watch() {
@@ -125,14 +146,15 @@ void Worker::watch() {
   if (std::exchange(calls_seen_, calls) != calls || between_cases) {
     watchdog_->restart();
   }
-  const Breach breach = watchdog_->look();
+  const Breach breach = watchdog_->look(timeouts());
+  const Seconds timeout = limits_.timeout * static_cast<double>(timeouts());
   if (calls == 0 || broken_limit_ || log_.has_report()) {
-    if (watchdog_->time() > limits_.timeout + kGrace ||
+    if (watchdog_->time() > timeout + kGrace ||
         watchdog_->resident_mib() > 2 * limits_.memory_mib + kSymbolizerMib) {
       child_->kill();
     }
   } else if (breach == Breach::time) {
-    condemn("timeout", fmt::format("no result after {:g} seconds", limits_.timeout.count()));
+    condemn("timeout", fmt::format("no result after {:g} seconds", timeout.count()));
   } else if (breach == Breach::memory) {
     condemn("out-of-memory", fmt::format("more than {} MiB in use", limits_.memory_mib));
   }

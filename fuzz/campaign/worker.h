@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fuzz/campaign/seed_store.h"
 #include "fuzz/harness/board.h"
 #include "fuzz/os/crash_log.h"
 #include "fuzz/os/watchdog.h"
@@ -13,7 +14,7 @@ public:
   /// A worker that fuzzes starts from `batch`: its seed, under libFuzzer, which also gets `flags`.
   /// The last of those is the folder of the corpus.
   Worker(const SubjectRow& subject, const HarnessSettings& settings, const CaseBatch& batch = {},
-         const std::vector<std::string>& flags = {});
+         const std::vector<std::string>& flags = {}, const SeedStore* seeds = nullptr);
 
   /// Sleeps until there is something to read, or until the next `update` is due.
   void wait() const;
@@ -44,6 +45,7 @@ public:
   }
 
 private:
+  [[nodiscard]] size_t timeouts() const;
   void watch();
   void condemn(std::string_view rule, const std::string& message);
 

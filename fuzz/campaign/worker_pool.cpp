@@ -20,7 +20,9 @@ RunRecord totals_of(const std::string& subject, const Worker& worker) {
 } // namespace
 
 WorkerPool::WorkerPool(const PlannedSubject& planned, const Setup& setup)
-    : subject_(&planned.row), settings_(planned.settings), setup_(&setup) {
+    : subject_(&planned.row), settings_(planned.settings), setup_(&setup),
+      seeds_(planned.seeds.get()) {
+  settings_.build = subject_->fast_binary.empty() ? Build::only : Build::fast;
   if (!subject_->binary.empty() || subject_->reports_events) {
     setup.folder.import_corpus(subject_->name, subject_->seeds);
   }
@@ -40,30 +42,41 @@ std::unique_ptr<Worker> WorkerPool::start_worker() {
   }
   const std::string corpus = setup_->folder.corpus_folder(subject_->name);
   flags.push_back(corpus.starts_with('-') ? "./" + corpus : corpus);
-  return std::make_unique<Worker>(*subject_, settings_, batch, flags);
+  return std::make_unique<Worker>(*subject_, settings_, batch, flags, seeds_);
 }
 
 void WorkerPool::set_active(size_t count) {
   active_ = count;
-  workers_.resize(std::max(workers_.size(), count));
+  while (slots_.size() < count) {
+    slots_.push_back({.relay = settings_.build == Build::fast
+                                   ? std::make_unique<Relay>(*subject_, settings_)
+                                   : nullptr});
+  }
 }
 
 void WorkerPool::update(Seconds elapsed) {
   bool runs_suspect = false;
-  for (size_t i = 0; i < workers_.size(); ++i) {
-    std::unique_ptr<Worker>& worker = workers_[i];
-    if (!worker && i < active_ && (!winding_down_ || (suspect_ && !suspect_->is_running))) {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    auto& [worker, relay] = slots_[i];
+    // At the end the relays have their last turn, whichever subject has the cores.
+    const bool is_active = i < active_ || (winding_down_ && relay && relay->has_turn());
+    if (relay) {
+      file(relay->update(is_active));
+    }
+    const bool is_relaying = relay && relay->has_turn();
+    if (!worker && is_active && !is_relaying &&
+        (!winding_down_ || (suspect_ && !suspect_->is_running))) {
       worker = start_worker();
     }
+    time_used_ += is_active && (worker || is_relaying) ? elapsed : Seconds();
     if (!worker) {
       continue;
     }
-    time_used_ += i < active_ ? elapsed : Seconds();
     worker->update();
-    worker->set_paused(i >= active_);
-    collect(*worker);
+    worker->set_paused(!is_active || is_relaying);
+    collect(slots_[i]);
     if (worker->ended()) {
-      bury(*worker);
+      bury(slots_[i]);
       retire(worker);
     } else {
       runs_suspect |= suspect_ && worker->board().batch.seed == suspect_->batch.seed;
@@ -79,9 +92,16 @@ bool WorkerPool::wind_down(bool has_tried) {
   // A single case is too little work to wait for, and may hang.
   bool is_done = has_tried && !suspect_;
   for (size_t i = 0; i < active_ && subject_->batch_size > 1; ++i) {
-    if (workers_[i]) {
-      workers_[i]->ask_to_finish();
+    if (slots_[i].worker) {
+      slots_[i].worker->ask_to_finish();
       is_done = false;
+    }
+  }
+  for (Slot& slot : slots_) {
+    if (slot.relay && has_tried) {
+      end_worker(slot);
+      slot.relay->flush();
+      is_done = is_done && !slot.relay->has_turn();
     }
   }
   return is_done;
@@ -92,21 +112,43 @@ void WorkerPool::retire(std::unique_ptr<Worker>& worker) {
   worker.reset();
 }
 
-void WorkerPool::collect(Worker& worker) {
-  while (std::optional<Message> message = worker.next_message()) {
-    setup_->triage.add(*subject_, as_verdict(*std::move(message)));
+void WorkerPool::end_worker(Slot& slot) {
+  if (slot.worker) {
+    slot.worker->stop();
+    collect(slot);
+    retire(slot.worker);
   }
 }
 
-void WorkerPool::bury(const Worker& worker) {
+void WorkerPool::report(Slot& slot, Verdict verdict) {
+  if (!slot.relay) {
+    setup_->triage.add(*subject_, std::move(verdict));
+  } else if (verdict.failure ||
+             relayed_.insert(std::hash<std::string>()(verdict.reproducer)).second) {
+    slot.relay->add(std::move(verdict));
+  }
+}
+
+void WorkerPool::file(std::vector<Verdict> failures) {
+  for (Verdict& verdict : failures) {
+    setup_->triage.add(*subject_, std::move(verdict));
+  }
+}
+
+void WorkerPool::collect(Slot& slot) {
+  while (std::optional<Message> message = slot.worker->next_message()) {
+    report(slot, as_verdict(*std::move(message)));
+  }
+}
+
+void WorkerPool::bury(Slot& slot) {
+  const Worker& worker = *slot.worker;
   const Board& board = worker.board();
   const CaseBatch& batch = board.batch;
   if (board.finishing && batch.begin >= batch.end) {
     return;
   }
-  Verdict verdict{
-      .failure = worker.cause_of_death(),
-      .reproducer = {board.input.data(), std::min<size_t>(board.input_size, board.input.size())}};
+  Verdict verdict{.failure = worker.cause_of_death(), .reproducer = board.input.text()};
   if (!verdict.failure) {
     setup_->status.warn(
         fmt::format("a {} worker was killed from outside; if the machine is short of "
@@ -128,7 +170,7 @@ void WorkerPool::bury(const Worker& worker) {
     // Left in the corpus, it would kill each successor as well.
     setup_->folder.remove_from_corpus(subject_->name, verdict.reproducer);
   }
-  setup_->triage.add(*subject_, std::move(verdict));
+  report(slot, std::move(verdict));
 }
 
 /// No single case is to blame, so the death is saved with the first of its batch.
@@ -139,11 +181,10 @@ void WorkerPool::give_up_suspect() {
 }
 
 void WorkerPool::stop() {
-  for (std::unique_ptr<Worker>& worker : workers_) {
-    if (worker) {
-      worker->stop();
-      collect(*worker);
-      retire(worker);
+  for (Slot& slot : slots_) {
+    end_worker(slot);
+    if (slot.relay) {
+      file(slot.relay->stop());
     }
   }
   give_up_suspect();
@@ -153,9 +194,12 @@ void WorkerPool::stop() {
 void WorkerPool::add_totals(RunRecord& run) const {
   run.add(retired_);
   run.harnesses[subject_->name].worker_seconds = time_used_.count();
-  for (const std::unique_ptr<Worker>& worker : workers_) {
+  for (const auto& [worker, relay] : slots_) {
     if (worker) {
       run.add(totals_of(subject_->name, *worker));
+    }
+    if (relay) {
+      run.add({.reach = {{"outcomes", {{"sanitized", {relay->judged(), relay->judged()}}}}}});
     }
   }
 }

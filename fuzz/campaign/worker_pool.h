@@ -1,7 +1,9 @@
 #pragma once
 
+#include "fuzz/campaign/relay.h"
 #include "fuzz/campaign/triage.h"
-#include "fuzz/campaign/worker.h"
+
+#include <unordered_set>
 
 namespace regproof::fuzz {
 
@@ -22,8 +24,8 @@ public:
   void set_active(size_t count);
   /// `elapsed` is the time since the last call.
   void update(Seconds elapsed);
-  /// Asks for no more batches. True once there is none that is worth waiting for, and the run
-  /// `has_tried` some case.
+  /// Asks for no more batches. True once there is none that is worth waiting for, the sanitizers
+  /// have had their cases, and the run `has_tried` some case.
   bool wind_down(bool has_tried);
   void stop();
 
@@ -42,16 +44,27 @@ private:
     bool is_running = false;
   };
 
+  /// What takes one core.
+  struct Slot {
+    std::unique_ptr<Worker> worker;
+    std::unique_ptr<Relay> relay; ///< Behind a worker of a fast build.
+  };
+
   std::unique_ptr<Worker> start_worker();
+  void report(Slot& slot, Verdict verdict);
+  void file(std::vector<Verdict> failures);
   void retire(std::unique_ptr<Worker>& worker);
-  void collect(Worker& worker);
-  void bury(const Worker& worker);
+  void end_worker(Slot& slot);
+  void collect(Slot& slot);
+  void bury(Slot& slot);
   void give_up_suspect();
 
   const SubjectRow* subject_;
   HarnessSettings settings_;
   const Setup* setup_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  const SeedStore* seeds_;
+  std::vector<Slot> slots_;
+  std::unordered_set<size_t> relayed_; ///< Hashes of cases, since every worker reads the corpus.
   size_t active_ = 0;
   bool has_leaked_ = false;
   bool winding_down_ = false;

@@ -1,6 +1,5 @@
 #include "fuzz/campaign/summary.h"
 #include "fuzz/cli/command.h"
-#include "fuzz/core/case_text.h"
 
 #include <fmt/core.h>
 
@@ -49,18 +48,32 @@ std::vector<fuzz::SubjectRow> rows_for(const fuzz::SubjectName& name, const Fuzz
   return rows;
 }
 
-std::vector<std::string> find_seed_files(const fuzz::SubjectRow& row, const std::string& folder) {
-  const std::string_view extension = row.format().extension;
-  std::vector<std::string> files = fuzz::list_files(folder, [extension](const std::string& path) {
-    return fuzz::extension_of(path) == extension;
-  });
-  if (files.empty()) {
-    throw fuzz::UserError(folder, fmt::format("holds no {} file to take as a seed", extension));
+/// Null for a subject that cannot start from real programs.
+std::shared_ptr<const fuzz::SeedStore> import_seeds(const fuzz::SubjectRow& row,
+                                                    const FuzzOptions& options, Results& results) {
+  const fuzz::FormatRow::SeedImport& import = row.format().seeds;
+  if (import.read == nullptr || row.runs_under_libfuzzer()) {
+    return nullptr;
   }
-  for (const std::string& path : files) {
-    row.format().import(path, fuzz::read_text(path), {});
+  auto store = std::make_shared<fuzz::SeedStore>();
+  const fuzz::SeedObserver observer{[&store](const std::string& text) { store->add(text); },
+                                    [&results](const fuzz::UserError& error) {
+                                      results.add_warnings(
+                                          {fmt::format("{}; left out of the seeds", error.what())});
+                                    }};
+  for (const std::string& path : fuzz::list_files(options.seeds, import.wants)) {
+    const std::string text = fuzz::read_text(path);
+    try {
+      import.read(path, text, options.machine, observer);
+    } catch (const fuzz::UserError& error) {
+      observer.skip(error);
+    }
   }
-  return files;
+  if (store->size() == 0) {
+    throw fuzz::UserError(options.seeds,
+                          fmt::format("holds no {} to take as a seed", import.files));
+  }
+  return store;
 }
 
 /// `rows` are all those of its name, among which each feature must have a taker.
@@ -71,15 +84,12 @@ fuzz::PlannedSubject plan_subject(fuzz::SubjectRow row, std::span<const fuzz::Su
   }
   if (options.unguided && !row.binary.empty()) {
     if (!row.binary_only_guides) {
-      throw fuzz::UserError(fmt::format("the harness {} runs only under libFuzzer", row.name));
+      throw fuzz::UserError(fmt::format("the harness {} is always guided", row.name));
     }
     row.binary.clear();
     row.batch_size = 1;
   }
   row.reports_events = row.reports_events && !options.unguided;
-  if (row.reports_events && !options.seeds.empty()) {
-    row.seed_files = find_seed_files(row, options.seeds);
-  }
   FeatureChoice features = options.features;
   std::erase_if(features, [&](const auto& choice) {
     const auto has_it = [&choice](const fuzz::SubjectRow& one) {
@@ -108,19 +118,22 @@ fuzz::CampaignPlan make_plan(const FuzzOptions& options, Results& results) {
        options.subjects.empty() ? fuzz::default_subjects() : options.subjects) {
     const std::vector<fuzz::SubjectRow> rows = rows_for(name, options, results);
     for (const fuzz::SubjectRow& row : rows) {
-      const fuzz::PlannedSubject& planned =
-          plan.subjects.emplace_back(plan_subject(row, rows, options));
+      fuzz::PlannedSubject& planned = plan.subjects.emplace_back(plan_subject(row, rows, options));
       if (name.option->try_out != nullptr) {
         name.option->try_out(planned.row, planned.settings);
       }
       if (!names.insert(row.name).second) {
         throw fuzz::UserError(fmt::format("the harness {} is given twice", row.name));
       }
+      if (!options.seeds.empty() && !options.unguided) {
+        planned.seeds = import_seeds(planned.row, options, results);
+      }
     }
   }
   if (!options.seeds.empty() &&
-      std::ranges::all_of(plan.subjects, [](auto& one) { return one.row.seed_files.empty(); })) {
-    throw fuzz::UserError("--seeds is for a guided campaign in the format ll");
+      std::ranges::none_of(plan.subjects, [](auto& one) { return one.seeds != nullptr; })) {
+    throw fuzz::UserError(
+        "--seeds needs a subject that takes programs or LLVM IR, and does not go with --unguided");
   }
   return plan;
 }

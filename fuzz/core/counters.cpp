@@ -13,8 +13,9 @@ void Counters::add_program(size_t instructions) {
 void Counters::add(std::string_view group, std::string_view name, uint64_t count) {
   Entry& entry = find(group, name);
   if (count != 0) {
-    entry.total += count;
-    ++entry.inputs;
+    // Only one process writes, so nothing needs a lock.
+    entry.total.store(entry.total + count, std::memory_order_relaxed);
+    entry.inputs.store(entry.inputs + 1, std::memory_order_relaxed);
   }
 }
 
@@ -25,8 +26,10 @@ std::span<const Counters::Entry> Counters::entries() const {
 Counters::Entry& Counters::find(std::string_view group, std::string_view name) {
   const size_t size = size_;
   for (size_t step = 0; step < size; ++step) {
-    Entry& entry = entries_[next_++ % size];
-    if (name == entry.name.data() && group == entry.group.data()) {
+    next_ = next_ < size ? next_ : 0;
+    Entry& entry = entries_[next_++];
+    if (name == std::string_view(entry.name.data(), entry.name_size) &&
+        group == std::string_view(entry.group.data(), entry.group_size)) {
       return entry;
     }
   }
@@ -36,6 +39,8 @@ Counters::Entry& Counters::find(std::string_view group, std::string_view name) {
   }
   std::ranges::copy(group, entry.group.begin());
   std::ranges::copy(name, entry.name.begin());
+  entry.group_size = static_cast<uint8_t>(group.size());
+  entry.name_size = static_cast<uint8_t>(name.size());
   size_ = size + 1;
   return entry;
 }

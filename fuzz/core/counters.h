@@ -8,6 +8,9 @@
 
 namespace regproof::fuzz {
 
+/// The group of counters that are named `PATH/CONTEXT`.
+constexpr const char* kContextsGroup = "contexts";
+
 /// What a harness has reached. It holds no pointer, so that it can lie in memory that one process
 /// writes while another reads, and so outlives a crash of the writer.
 class Counters {
@@ -17,6 +20,8 @@ public:
   struct Entry {
     std::array<char, 16> group{};
     std::array<char, 48> name{};
+    uint8_t group_size = 0;
+    uint8_t name_size = 0;
     Count total;
     Count inputs; ///< Those that added to the total.
   };

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "alloc/ir/text.h"
 #include "fuzz/core/counters.h"
 #include "fuzz/core/settings.h"
+#include "fuzz/core/user_error.h"
 #include "fuzz/core/verdict.h"
 
 #include <algorithm>
@@ -12,13 +14,21 @@
 
 namespace regproof::fuzz {
 
+using SharedProgram = std::shared_ptr<const ir::Program>;
+
 /// What a format has generated or mutated.
 struct NewCase {
-  std::string text;
+  std::string text; ///< Empty, until `printed` is called, if there is a `program`.
   std::vector<std::pair<std::string_view, uint64_t>> features; ///< How often each was put in.
   ir::Target target;
   size_t instructions = 0;
   size_t blocks = 0;
+  /// In the fast build. It is exactly what parsing the text would give, so the text replays.
+  SharedProgram program;
+
+  const std::string& printed() {
+    return program && text.empty() ? text = ir::print_program(*program) : text;
+  }
 };
 
 /// A case that reduction tries.
@@ -51,11 +61,24 @@ public:
   /// the number of instructions.
   virtual NewCase generate(uint64_t seed, uint32_t index, std::optional<uint32_t> size) = 0;
 
+  /// The kinds of large case that it has been asked for: the percentage of the time for each.
+  [[nodiscard]] virtual std::vector<unsigned> large_shares() const { return {}; }
+  virtual NewCase generate_large(uint64_t seed, size_t /*kind*/) { return generate(seed, 0, {}); }
+
   /// `text` and `donor` are any bytes.
   virtual NewCase mutate(std::string_view /*text*/, uint64_t seed) { return generate(seed, 0, {}); }
   virtual NewCase cross_over(std::string_view text, std::string_view /*donor*/, uint64_t seed) {
     return mutate(text, seed);
   }
+
+  /// A case of a corpus or a seed, made ready for the next two.
+  virtual NewCase adopt(std::string text) { return {std::move(text)}; }
+  /// A mutant of `parent`, perhaps with parts of `donor`.
+  virtual NewCase breed(const NewCase& parent, const NewCase& /*donor*/, uint64_t seed) {
+    return mutate(parent.text, seed);
+  }
+  /// A variation on a real program of the user's, which may be large.
+  virtual NewCase vary(const NewCase& real, uint64_t seed) { return mutate(real.text, seed); }
 
   /// Offers ever simpler cases until none survives. False if `text` is not of this format, or loses
   /// its fault by being read and printed.
@@ -63,6 +86,12 @@ public:
 };
 
 using FormatFactory = std::unique_ptr<Format>(const HarnessSettings& settings);
+
+/// Is told of each program in a file of the user's.
+struct SeedObserver {
+  std::function<void(const std::string& text)> take;
+  std::function<void(const UserError& error)> skip;
+};
 
 struct FormatRow {
   std::string_view name;      ///< As `--format` takes it.
@@ -73,6 +102,15 @@ struct FormatRow {
   /// A user's file as a case for `machine`. Throws `UserError` with the place of a mistake.
   std::string (*import)(const std::string& path, std::string_view text,
                         const Machine& machine) = nullptr;
+
+  /// For `--seeds`, in a format that varies real programs.
+  struct SeedImport {
+    std::string_view files; ///< In messages: those that it takes.
+    bool (*wants)(const std::string& path) = nullptr;
+    /// Throws `UserError` for a file of which nothing can be read.
+    void (*read)(const std::string& path, std::string_view text, const Machine& machine,
+                 const SeedObserver& observer) = nullptr;
+  } seeds;
 };
 
 /// Removes runs of parts, from half of them down to one, and says whether any went.

@@ -10,6 +10,7 @@ namespace regproof::fuzz {
 using Seconds = std::chrono::duration<double>;
 using Clock = std::chrono::steady_clock;
 
+/// Of a case in a corpus. The limits below are for one of this size.
 constexpr size_t kMaxFuzzInputBytes = size_t{128} << 10;
 
 /// What one case may take. Beyond either limit it is a finding.
@@ -29,6 +30,13 @@ enum class Switch : uint8_t {
 /// In the order of a format's features.
 using Switches = std::array<Switch, 128>;
 
+/// Which build of a harness a worker runs.
+enum class Build : uint8_t {
+  only,
+  fast,                  ///< Without sanitizers. Its cases stay programs, and are not printed.
+  sanitized_behind_fast, ///< It runs what the fast one passes on, with the checks of a campaign.
+};
+
 /// What a subject and its format are made with. It holds no pointer, since it reaches a worker
 /// through shared memory.
 struct HarnessSettings {
@@ -39,6 +47,7 @@ struct HarnessSettings {
   /// Each verdict must depend on its case alone, and checks that are sampled while fuzzing run
   /// every time.
   bool replaying = false;
+  Build build = Build::only;
 };
 
 } // namespace regproof::fuzz

@@ -18,6 +18,11 @@ public:
 
   virtual Verdict run(std::string_view text, Counters& counters) = 0;
 
+  /// The same, for a case that has not been printed.
+  virtual Verdict run_program(const SharedProgram& program, Counters& counters) {
+    return run(ir::print_program(*program), counters);
+  }
+
   /// A verdict for each case of one batch.
   virtual std::vector<Verdict> run_batch(std::span<const std::string> cases, Counters& counters);
 
@@ -52,13 +57,15 @@ struct SubjectRow {
   /// The source of cases: the generator, in batches of this size, or libFuzzer if it is 0.
   uint32_t batch_size = 0;
   std::string binary; ///< Under libFuzzer and the sanitizers; empty if there is none.
+  /// The same harness without sanitizers, if there is one. A campaign then runs that, guided by its
+  /// events, and `binary` gets only a part of its cases.
+  std::string fast_binary;
   std::vector<std::pair<const char*, std::string>> environment; ///< For that binary.
   bool binary_only_guides = false; ///< It has no sanitizer, so a replay does without it.
   std::string seeds;               ///< A folder; empty if there is none.
   std::string dictionary;          ///< Likewise a file.
   /// Whether its verdicts have events, which then guide the generator's batches.
   bool reports_events = false;
-  std::vector<std::string> seed_files; ///< The user's own, for a subject that reports events.
 
   /// Whether the allocator is another program, which the subject holds to the limits itself.
   bool runs_programs = false;
@@ -66,6 +73,7 @@ struct SubjectRow {
   /// the counter of that name in the group `microseconds`.
   std::string timed_as;
 
+  [[nodiscard]] bool runs_under_libfuzzer() const { return !binary.empty() && fast_binary.empty(); }
   [[nodiscard]] const FormatRow& format() const { return *formats.front(); }
 };
 

@@ -1,6 +1,7 @@
 #include "fuzz/formats/load.h"
 
 #include "alloc/ir/text.h"
+#include "fuzz/core/case_text.h"
 #include "fuzz/core/user_error.h"
 #include "fuzz/formats/aco/case.h"
 #include "fuzz/formats/mir_pair.h"
@@ -91,6 +92,29 @@ LoadedProgram parse_file(const std::string& path, std::string_view text, const M
     return loaded;
   } catch (const ir::InputError& error) {
     throw UserError(path, error.position(), noting_encoding(text, error.what()));
+  }
+}
+
+void for_each_program(const std::string& path, std::string_view text, const Machine& machine,
+                      const ProgramVisitor& visit) {
+  refuse_case_for_aco(path, text);
+  const auto visit_reading = [&](const auto& read) {
+    visit([&] {
+      ir::Program program = reading(path, read);
+      machine.apply(program.header);
+      return program;
+    });
+  };
+  if (is_mir_file(path, text)) {
+    for_each_function({path, text}, machine, visit);
+  } else if (aco::is_dump(text) || extension_of(path) == ".aco") {
+    for (const aco::ShaderText& shader : reading(path, [&] { return aco::find_shaders(text); })) {
+      visit_reading([&] { return aco::read_shader(shader, target_of_dump(path, machine)).input; });
+    }
+  } else {
+    for (const std::string_view part : split_programs(text)) {
+      visit_reading([part] { return ir::parse_program(part); });
+    }
   }
 }
 

@@ -26,6 +26,13 @@ struct LoadedProgram {
 LoadedProgram parse_file(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> shader = {});
 
+/// Is given a call that loads one program of a file, or throws `UserError`.
+using ProgramVisitor = std::function<void(const std::function<ir::Program()>& load)>;
+
+/// The same for every program, function or shader of the file.
+void for_each_program(const std::string& path, std::string_view text, const Machine& machine,
+                      const ProgramVisitor& visit);
+
 struct CopyVerdict {
   std::optional<Failure> failure;
   std::string unjudged; ///< Why there is neither that nor a proof, if so.

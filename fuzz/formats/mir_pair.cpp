@@ -33,6 +33,15 @@ ir::Target target_of(const NamedText& input, const NamedText& output, const Mach
       target.value_or(ir::Target{has_agprs ? ir::Generation::gfx90a : ir::Generation::gfx10_3}));
 }
 
+ir::Program load_function(const std::string& path, const mir::FunctionText& text,
+                          const ir::Target& target, const Machine& machine) {
+  verifier::Checker checker;
+  ir::Program program =
+      reading(path, [&] { return translate_input(read_function(text), target, checker); }).program;
+  machine.apply(program.header);
+  return program;
+}
+
 } // namespace
 
 bool is_mir_file(const std::string& path, std::string_view text) {
@@ -45,19 +54,19 @@ ir::Target mir_target(const NamedText& file, const Machine& machine) {
 
 LoadedProgram load_mir(const NamedText& file, const Machine& machine) {
   const auto parts = reading(file.path, [&] { return mir::find_functions(file.text); });
-  const mir::Function function = reading(file.path, [&] { return read_function(parts[0]); });
-  verifier::Checker checker;
-  LoadedProgram loaded{
-      reading(file.path,
-              [&] { return translate_input(function, mir_target(file, machine), checker); })
-          .program,
-      {}};
-  machine.apply(loaded.program.header);
+  LoadedProgram loaded{load_function(file.path, parts[0], mir_target(file, machine), machine)};
   if (parts.size() > 1) {
     loaded.warnings.push_back(fmt::format("{}: took the first of {} functions",
                                           print_place(file.path, {}), parts.size()));
   }
   return loaded;
+}
+
+void for_each_function(const NamedText& file, const Machine& machine, const ProgramVisitor& visit) {
+  const ir::Target target = mir_target(file, machine);
+  for (const auto& part : reading(file.path, [&] { return mir::find_functions(file.text); })) {
+    visit([&] { return load_function(file.path, part, target, machine); });
+  }
 }
 
 void check_mir(const NamedText& input, const NamedText& output, const Machine& machine,

@@ -22,6 +22,9 @@ ir::Target mir_target(const NamedText& file, const Machine& machine);
 /// The first function, as an input program.
 LoadedProgram load_mir(const NamedText& file, const Machine& machine);
 
+/// Calls `visit` with a way to load each function.
+void for_each_function(const NamedText& file, const Machine& machine, const ProgramVisitor& visit);
+
 using JudgedPair = std::function<void(const verifier::mir::Function& input,
                                       const verifier::mir::Function& output, const ir::Target&,
                                       const verifier::mir::Judgement&, std::chrono::nanoseconds)>;

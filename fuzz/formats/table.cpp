@@ -28,6 +28,34 @@ std::string import_rp(const std::string& path, std::string_view text, const Mach
   return printed;
 }
 
+/// A log may hold a dump.
+bool is_log(const std::string& path) {
+  return extension_of(path) == ".txt" || extension_of(path) == ".log";
+}
+
+bool may_hold_programs(const std::string& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".rp" || extension == ".aco" || extension == ".mir" || is_log(path) ||
+         is_libfuzzer_file(path);
+}
+
+void read_rp_seeds(const std::string& path, std::string_view text, const Machine& machine,
+                   const SeedObserver& observer) {
+  if (is_log(path) && !verifier::aco::is_dump(text)) {
+    return;
+  }
+  verifier::Checker checker;
+  for_each_program(path, text, machine, [&](const auto& load) {
+    try {
+      const ir::Program program = load();
+      require_valid_input(path, program, checker.check_input(program));
+      observer.take(ir::print_program(program));
+    } catch (const UserError& error) {
+      observer.skip(error);
+    }
+  });
+}
+
 /// The text stays as it is, since llc reads more of it than regproof does.
 std::string import_mir(const std::string& path, std::string_view text, const Machine& machine) {
   reading(path, [&] { return llvm::read_cases(text, machine); });
@@ -39,6 +67,15 @@ std::string import_ll(const std::string& path, std::string_view text, const Mach
     throw UserError(path, "no function of LLVM IR is here, laid out as LLVM prints one");
   }
   return std::string(text);
+}
+
+bool is_llvm_ir(const std::string& path) {
+  return extension_of(path) == ".ll";
+}
+
+void read_ll_seeds(const std::string& path, std::string_view text, const Machine& machine,
+                   const SeedObserver& observer) {
+  observer.take(import_ll(path, text, machine));
 }
 
 std::string import_aco(const std::string& path, std::string_view text, const Machine& machine) {
@@ -53,7 +90,13 @@ std::string import_aco(const std::string& path, std::string_view text, const Mac
 } // namespace
 
 const FormatRow& rp_format() {
-  static const FormatRow row{"rp", ".rp", ".rp", names_in(kFeatures), make_rp_format, import_rp};
+  static const FormatRow row{"rp",
+                             ".rp",
+                             ".rp",
+                             names_in(kFeatures),
+                             make_rp_format,
+                             import_rp,
+                             {"dump, MIR or .rp file", may_hold_programs, read_rp_seeds}};
   return row;
 }
 
@@ -69,8 +112,13 @@ const FormatRow& mir_format() {
 }
 
 const FormatRow& ll_format() {
-  static const FormatRow row{"ll",           "LLVM IR", ".ll", names_in(ll::kFeatures),
-                             make_ll_format, import_ll};
+  static const FormatRow row{"ll",
+                             "LLVM IR",
+                             ".ll",
+                             names_in(ll::kFeatures),
+                             make_ll_format,
+                             import_ll,
+                             {".ll file", is_llvm_ir, read_ll_seeds}};
   return row;
 }
 

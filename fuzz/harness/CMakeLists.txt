@@ -7,6 +7,56 @@ if(REGPROOF_FUZZERS)
   add_custom_target(standalone-fuzzers)
 endif()
 
+# Adds a binary to those that are built for a campaign and installed. The harnesses of the tests are
+# built elsewhere, and stay out of this.
+function(regproof_deliver binary)
+  if(CMAKE_RUNTIME_OUTPUT_DIRECTORY STREQUAL PROJECT_BINARY_DIR)
+    add_dependencies(fuzzers ${binary})
+    set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES ${binary})
+  endif()
+endfunction()
+
+if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
+  # In the heap that a campaign leaves, the C library's malloc would take up to a seventh of the time.
+  find_library(REGPROOF_MIMALLOC mimalloc REQUIRED)
+  add_library(regproof_fast_driver OBJECT fast/main.cpp fast/coverage.cpp)
+  target_link_libraries(regproof_fast_driver PUBLIC regproof_campaign ${REGPROOF_MIMALLOC})
+endif()
+
+# regproof_fast_harness(NAME ENTRY [LAYERS ...] [COVERED ...])
+#
+# Makes regproof-fast-NAME, the same harness without sanitizers, which a campaign then runs most
+# inputs in. The COVERED layers are compiled once more, to flag their blocks and check their indices.
+function(regproof_fast_harness name entry)
+  if(NOT TARGET regproof_fast_driver)
+    return()
+  endif()
+  cmake_parse_arguments(harness "" "" "LAYERS;COVERED" ${ARGN})
+  set(binary regproof-fast-${name})
+  list(TRANSFORM harness_LAYERS PREPEND regproof_)
+  add_executable(${binary} ${entry})
+  set_target_properties(${binary} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${binary} PRIVATE regproof_fast_driver ${harness_LAYERS})
+  foreach(layer IN LISTS harness_COVERED)
+    set(twin regproof_${layer}_fast)
+    get_target_property(sources regproof_${layer} SOURCES)
+    add_library(${twin} STATIC EXCLUDE_FROM_ALL ${sources})
+    set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    if(layer IN_LIST REGPROOF_UNITY_EXCEPT)
+      set_target_properties(${twin} PROPERTIES UNITY_BUILD OFF)
+    endif()
+    target_compile_options(${twin} PRIVATE -O2 -fsanitize-coverage=bb,inline-bool-flag)
+    target_compile_definitions(${twin} PRIVATE _GLIBCXX_ASSERTIONS
+                               $<$<NOT:$<BOOL:${REGPROOF_FUZZ_ASSERTIONS}>>:REGPROOF_NO_ASSERTIONS>)
+    target_link_libraries(${twin} PRIVATE regproof_ir)
+    # It comes first, and so keeps the plain objects of its layer out.
+    target_link_options(${binary} PRIVATE LINKER:--whole-archive,$<TARGET_FILE:${twin}>,--no-whole-archive)
+    set_property(TARGET ${binary} APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:${twin}>)
+    add_dependencies(${binary} ${twin})
+  endforeach()
+  regproof_deliver(${binary})
+endfunction()
+
 # regproof_harness(NAME ENTRY [LAYERS ...] [GUIDED_BY ...] [NOT_STANDALONE])
 #
 # Makes the libFuzzer binary regproof-fuzz-NAME, whose source ENTRY defines `make_harness`. The
@@ -39,17 +89,14 @@ function(regproof_harness name entry)
     target_link_libraries(${binary} PRIVATE ${guide})
   endforeach()
 
-  # The harnesses of the tests are built elsewhere, and stay out of all this.
-  if(CMAKE_RUNTIME_OUTPUT_DIRECTORY STREQUAL PROJECT_BINARY_DIR)
-    add_dependencies(fuzzers ${binary})
-    set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES ${binary})
-    if(NOT harness_NOT_STANDALONE)
-      add_dependencies(standalone-fuzzers ${binary})
-    endif()
+  regproof_deliver(${binary})
+  if(CMAKE_RUNTIME_OUTPUT_DIRECTORY STREQUAL PROJECT_BINARY_DIR AND NOT harness_NOT_STANDALONE)
+    add_dependencies(standalone-fuzzers ${binary})
   endif()
 endfunction()
 
 regproof_harness(pipeline entry/pipeline.cpp LAYERS builtin rp_format)
+regproof_fast_harness(pipeline entry/pipeline.cpp LAYERS builtin rp_format COVERED alloc lower)
 regproof_harness(copy entry/copy.cpp LAYERS builtin)
 regproof_harness(pressure entry/pressure.cpp LAYERS builtin rp_format)
 regproof_harness(parsers entry/parsers.cpp LAYERS builtin GUIDED_BY ir)
@@ -67,12 +114,9 @@ if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -rtlib=compiler-rt -print-libgcc-file-name
                   OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(REPLACE clang_rt.builtins clang_rt.fuzzer libfuzzer ${builtins})
-  # In the heap that libFuzzer leaves, the C library's malloc would take a seventh of the time.
-  find_library(REGPROOF_MIMALLOC mimalloc REQUIRED)
   target_link_libraries(regproof-mesa-fuzzer PRIVATE ${libfuzzer} ${REGPROOF_MIMALLOC})
   target_link_options(regproof-mesa-fuzzer PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*)
-  add_dependencies(fuzzers regproof-mesa-fuzzer)
-  set_property(GLOBAL APPEND PROPERTY REGPROOF_HARNESSES regproof-mesa-fuzzer)
+  regproof_deliver(regproof-mesa-fuzzer)
 endif()
 
 # regproof looks for seeds and dictionaries beside itself.

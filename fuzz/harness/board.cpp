@@ -1,11 +1,15 @@
 #include "fuzz/harness/board.h"
 
 #include "fuzz/core/dice.h"
+#include "fuzz/harness/program_image.h"
 
 #include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <bit>
+#include <cstdio>
 
 namespace regproof::fuzz {
 namespace {
@@ -30,31 +34,81 @@ void answer(Subject& subject, Board& board, const Message& request) {
   send_message(kSocketDescriptor, reply);
 }
 
+std::vector<Verdict> run_any(Subject& subject, std::span<const NewCase> cases, Counters& counters) {
+  if (cases.size() == 1 && cases[0].program) {
+    std::vector<Verdict> only;
+    only.push_back(subject.run_program(cases[0].program, counters));
+    return only;
+  }
+  std::vector<std::string> texts(cases.size());
+  std::ranges::transform(cases, texts.begin(), &NewCase::text);
+  return subject.run_batch(texts, counters);
+}
+
 } // namespace
+
+void CaseAtHand::set(std::string_view text) {
+  size_ = text.copy(bytes_.data(), bytes_.size());
+  is_image_ = false;
+}
+
+void CaseAtHand::set(const NewCase& made) {
+  if (made.text.empty() && made.program) {
+    size_ = write_image(*made.program, bytes_);
+    is_image_ = true;
+  } else {
+    set(made.text);
+  }
+}
+
+std::string CaseAtHand::text() const {
+  const std::string_view bytes(bytes_.data(), std::min(size_, kRoom));
+  if (!is_image_) {
+    return std::string(bytes);
+  }
+  const std::optional<ir::Program> program = read_image(bytes);
+  return program ? ir::print_program(*program) : "";
+}
+
+size_t CaseAtHand::text_size() const {
+  constexpr size_t kImageBytesPerCharacter = 3;
+  return is_image_ ? size_ / kImageBytesPerCharacter : size_;
+}
+
+Board& map_board() {
+  struct stat status{};
+  void* memory =
+      fstat(kBoardDescriptor, &status) == 0 && status.st_size == sizeof(Board)
+          ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, kBoardDescriptor, 0)
+          : MAP_FAILED;
+  if (memory == MAP_FAILED) {
+    std::fputs("this harness and regproof come from different sources: rebuild both\n", stderr);
+    _exit(EXIT_FAILURE);
+  }
+  return *static_cast<Board*>(memory);
+}
 
 std::vector<NewCase> generate_step(Format& format, Board& board) {
   const CaseBatch batch = board.batch;
   std::vector<NewCase> made;
   for (uint32_t index = batch.begin; index < std::min(batch.end, batch.begin + batch.step);
        ++index) {
-    const HarnessCall call(board, Activity::mutating, "");
+    const HarnessCall call(board, Activity::mutating, std::string_view());
     made.push_back(format.generate(batch.seed, index, {}));
   }
   return made;
 }
 
-std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<const NewCase> cases,
+std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<NewCase> cases,
                                               Board& board) {
-  std::vector<std::string> texts(cases.size());
-  std::ranges::transform(cases, texts.begin(), &NewCase::text);
-  const HarnessCall call(board, Activity::running, texts.front());
-  std::vector<Verdict> verdicts = subject.run_batch(texts, board.counters);
+  const HarnessCall call(board, Activity::running, cases.front());
+  std::vector<Verdict> verdicts = run_any(subject, cases, board.counters);
   for (size_t i = 0; i < verdicts.size(); ++i) {
     Verdict& verdict = verdicts[i];
     board.counters.add("outcomes", "refused", verdict.refused ? 1 : 0);
     account_for(cases[i], verdict, board.counters);
-    if (verdict.reproducer.empty()) {
-      verdict.reproducer = std::move(texts[i]);
+    if (verdict.failure && verdict.reproducer.empty()) {
+      verdict.reproducer = cases[i].printed();
     }
     if (verdict.failure && !send_verdict(verdict)) {
       return std::nullopt;
@@ -145,16 +199,20 @@ void serve(Subject& subject, Board& board) {
   }
 }
 
-void fuzz_unguided(Subject& subject, Format& format, uint32_t batch_size, Board& board) {
+void fuzz_unguided(Subject& subject, Format& format, Board& board) {
   CaseBatch& batch = board.batch;
   Dice seeds(batch.seed + batch.begin);
-  while (run_cases(subject, generate_step(format, board), board)) {
+  for (;;) {
+    if (std::vector<NewCase> cases = generate_step(format, board);
+        !run_cases(subject, cases, board)) {
+      return;
+    }
     batch.begin += batch.step;
     if (batch.begin >= batch.end) {
       if (board.finishing) {
         return;
       }
-      batch = {seeds.next() >> 16, 0, batch_size, batch_size};
+      batch = {seeds.next() >> 16, 0, board.batch_size, board.batch_size};
     }
   }
 }

@@ -6,10 +6,11 @@
 // How a process that runs a subject, a worker, talks to the regproof that started it.
 namespace regproof::fuzz {
 
-/// Set in the environment of a worker, which then finds the two descriptors open.
+/// Set in the environment of a worker, which then finds these descriptors open.
 constexpr const char* kWorkerVariable = "REGPROOF_WORKER";
 constexpr int kSocketDescriptor = 3;
 constexpr int kBoardDescriptor = 4;
+constexpr int kSeedsDescriptor = 5;
 
 enum class Activity : uint8_t { idle, running, mutating };
 
@@ -21,11 +22,33 @@ struct CaseBatch {
   uint32_t step = 0;
 };
 
+/// The first case of a worker's latest call.
+class CaseAtHand {
+public:
+  /// Room for the largest case that a format makes. Only what is written takes memory.
+  static constexpr size_t kRoom = size_t{64} << 20;
+
+  CaseAtHand() {} // NOLINT(modernize-use-equals-default): that would fill the room with zeros.
+
+  void set(std::string_view text);
+  void set(const NewCase& made);
+
+  [[nodiscard]] std::string text() const;
+  /// About how long that text is.
+  [[nodiscard]] size_t text_size() const;
+
+private:
+  size_t size_ = 0;
+  bool is_image_ = false;
+  std::array<char, kRoom> bytes_;
+};
+
 /// Memory that the two share. It tells what a worker was doing however that worker dies, and needs
 /// no room on a disk.
 struct Board {
   HarnessSettings settings;
   CaseBatch batch;             ///< What is left of the one at hand.
+  uint32_t batch_size = 0;     ///< Of later ones.
   std::atomic<bool> finishing; ///< Asks for no further batch.
   Counters counters;
   std::atomic<uint64_t> executions;
@@ -34,16 +57,19 @@ struct Board {
   std::atomic<Activity> activity;
   /// Grows with every call into the subject, so it stands still in a hang.
   std::atomic<uint64_t> calls;
-  /// The first case of the latest call, which while fuzzing always fits.
-  uint32_t input_size = 0;
-  std::array<char, kMaxFuzzInputBytes> input;
+  CaseAtHand input;
 };
+
+/// For a worker that is a program of its own. It exits if regproof has another idea of a board.
+Board& map_board();
 
 /// Marks the board for as long as one call into the subject or its format lasts.
 class HarnessCall {
 public:
-  HarnessCall(Board& board, Activity activity, std::string_view input) : board_(board) {
-    board.input_size = static_cast<uint32_t>(input.copy(board.input.data(), board.input.size()));
+  /// `input` is text or a `NewCase`.
+  template <class Case>
+  HarnessCall(Board& board, Activity activity, const Case& input) : board_(board) {
+    board.input.set(input);
     ++board.calls;
     board.activity = activity;
   }
@@ -64,7 +90,8 @@ Survivors as_survivors(const Message& message);
 void append_attachments(Message& message, const Attachments& attachments);
 Attachments as_attachments(std::span<const std::string> fields);
 
-/// For a worker. False once the other side has gone.
+/// For a worker. False once the other side has gone. A verdict of the fast build without a failure
+/// asks for its `reproducer` to be run under the sanitizers.
 bool send_verdict(const Verdict& verdict);
 
 /// The life of a replaying worker: it answers each request, until the other side has gone.
@@ -73,10 +100,10 @@ void serve(Subject& subject, Board& board);
 /// The next step of the board's batch.
 std::vector<NewCase> generate_step(Format& format, Board& board);
 /// Counts what the cases reach, and sends each failure. Nothing once the other side has gone.
-std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<const NewCase> cases,
+std::optional<std::vector<Verdict>> run_cases(Subject& subject, std::span<NewCase> cases,
                                               Board& board);
 
 /// The life of a worker without libFuzzer. It starts with the board's batch.
-void fuzz_unguided(Subject& subject, Format& format, uint32_t batch_size, Board& board);
+void fuzz_unguided(Subject& subject, Format& format, Board& board);
 
 } // namespace regproof::fuzz

@@ -17,6 +17,12 @@ public:
     return verdict;
   }
 
+  Verdict run_program(const SharedProgram& program, Counters& counters) override {
+    return subject_->run_program(program, counters);
+  }
+
+  Format* format() override { return format_.get(); }
+
   std::optional<std::string> mutate(std::string_view input, uint64_t seed) override {
     return format_ ? std::optional((latest_ = format_->mutate(input, seed)).text) : std::nullopt;
   }

@@ -15,6 +15,9 @@ public:
                                                 std::string_view /*donor*/, uint64_t /*seed*/) {
     return std::nullopt;
   }
+
+  /// Where its cases come from in a fast build, which only a harness with a format can have.
+  virtual Format* format() { return nullptr; }
 };
 
 /// A subject with the mutations of a format, or with libFuzzer's if that is null.

@@ -74,7 +74,7 @@ TreeSample sample_tree(const Child& child, Watchdog::Scope scope) {
 
 } // namespace
 
-Breach Watchdog::look() {
+Breach Watchdog::look(size_t timeouts) {
   if (const Seconds gap = Clock::now() - last_look_; gap >= kLookPeriod) {
     last_look_ = Clock::now();
     const TreeSample sample = sample_tree(child_, scope_);
@@ -85,7 +85,7 @@ Breach Watchdog::look() {
     time_ = time_ ? *time_ + (sample.asleep ? std::min(gap, kLongestGap) : used) : Seconds();
     resident_mib_ = sample.resident_pages * static_cast<size_t>(getpagesize()) >> 20;
   }
-  if (time() > limits_.timeout) {
+  if (time() > limits_.timeout * static_cast<double>(timeouts)) {
     return Breach::time;
   }
   return resident_mib_ > limits_.memory_mib ? Breach::memory : Breach::none;

@@ -24,8 +24,9 @@ public:
   /// The child has begun another case.
   void restart() { time_.reset(); }
 
-  /// To be called many times a second; most calls cost nothing.
-  Breach look();
+  /// To be called many times a second; most calls cost nothing. A large case has several
+  /// `timeouts`.
+  Breach look(size_t timeouts = 1);
 
   [[nodiscard]] Seconds time() const { return time_.value_or(Seconds()); }
   [[nodiscard]] size_t resident_mib() const { return resident_mib_; }

@@ -10,6 +10,7 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
+#include <set>
 
 namespace regproof::fuzz {
 namespace {
@@ -98,6 +99,38 @@ Markup print_reach(const std::string& group, const std::map<std::string, Reach>&
                       group, reached, sorted.size(), rows);
 }
 
+/// A row for each path and a column for each context. A pair that cannot come about has no counter.
+Markup print_contexts(const std::map<std::string, Reach>& pairs) {
+  std::map<std::string, std::map<std::string, uint64_t>> rows;
+  std::set<std::string> columns;
+  size_t reached = 0;
+  for (const auto& [name, reach] : pairs) {
+    const size_t slash = name.find('/');
+    rows[name.substr(0, slash)][*columns.insert(name.substr(slash + 1)).first] = reach.programs;
+    reached += reach.programs != 0 ? 1 : 0;
+  }
+  Markup text;
+  text.add("<h3>paths in their contexts <small>{} of {} reached</small></h3>"
+           "<div class='contexts'><table><tr><th>",
+           reached, pairs.size());
+  for (const std::string& context : columns) {
+    text.add("<th>{}", context);
+  }
+  for (const auto& [path, cells] : rows) {
+    text.add("</tr>\n<tr><td>{}", path);
+    for (const std::string& context : columns) {
+      if (const auto cell = cells.find(context); cell == cells.end()) {
+        text.add("<td>");
+      } else if (cell->second == 0) {
+        text.add("<td class='never' title='{}/{}'>never", path, context);
+      } else {
+        text.add("<td>{}", with_commas(cell->second));
+      }
+    }
+  }
+  return text.add("</tr></table></div>\n");
+}
+
 Markup print_runs(const std::vector<RunRecord>& runs, const RunRecord& sum) {
   Markup text;
   text.add("<table><tr><th>Harness<th>Inputs<th>Worker time<th>Inputs a second<th>Corpus</tr>\n");
@@ -149,7 +182,8 @@ std::string make_report_page(const CampaignContents& campaign, const InputLimits
   }
   Markup reach;
   for (const auto& [group, counters] : sum.reach) {
-    reach.add("{}", print_reach(group, counters));
+    reach.add("{}",
+              group == kContextsGroup ? print_contexts(counters) : print_reach(group, counters));
   }
   Markup body;
   body.add("<main>{}", print_heading(campaign, sum));

@@ -124,6 +124,8 @@ svg .name { fill: #1c2330; font-size: 9px; text-anchor: middle; }
 .never { color: var(--warn); }
 table { width: 100%; margin-bottom: 12px; padding: 6px 0; border-spacing: 0;
   font-variant-numeric: tabular-nums; }
+.contexts { overflow-x: auto; font-size: 13px; }
+.contexts th, .contexts td { padding: 2px 6px; }
 th, td { padding: 3px 14px; text-align: right; }
 th { color: var(--quiet); font-size: 13px; font-weight: 500; }
 th:first-child, td:first-child { text-align: left; }

@@ -2,6 +2,7 @@
 
 #include "fuzz/core/case_text.h"
 #include "fuzz/core/user_error.h"
+#include "fuzz/formats/rp/policy.h"
 #include "fuzz/formats/table.h"
 #include "fuzz/os/files.h"
 #include "fuzz/subjects/builtin/subjects.h"
@@ -30,13 +31,14 @@ struct BuiltInSubject {
 
 /// The first two take the programs and copies that users write.
 constexpr auto kBuiltInSubjects = std::to_array<BuiltInSubject>({
-    {"pipeline", make_pipeline_subject, 85},
-    {"copy", make_copy_subject, 7},
-    {"pressure", make_pressure_subject, 3},
-    {"parsers", make_parsers_subject, 5},
+    {"pipeline", make_pipeline_subject, 90},
+    {"copy", make_copy_subject, 5},
+    {"pressure", make_pressure_subject, 2},
+    {"parsers", make_parsers_subject, 3},
 });
 constexpr unsigned kOtherShare = 10;
 constexpr std::string_view kBinaryPrefix = "regproof-fuzz-";
+constexpr std::string_view kFastPrefix = "regproof-fast-";
 
 std::string if_present(const fs::path& path) {
   std::error_code ignored;
@@ -89,6 +91,14 @@ SubjectRow find_harness(const std::string& name_or_path, const InputLimits& /*li
     throw UserError(fmt::format("there is no harness '{}': give one of {}, or the path of a "
                                 "harness binary to --harness",
                                 name_or_path, fmt::join(harness_names(), ", ")));
+  }
+  if (!row.binary.empty()) {
+    row.fast_binary =
+        if_present(fs::path(row.binary).replace_filename(std::string(kFastPrefix) + row.name));
+  }
+  if (!row.fast_binary.empty()) {
+    row.batch_size = 1;
+    row.switches[static_cast<size_t>(Feature::large_program)] = Switch::on;
   }
   row.seeds = if_present(home / "seeds" / row.name);
   row.dictionary = if_present(home / "seeds" / (row.name + ".dict"));

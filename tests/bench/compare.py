@@ -170,13 +170,14 @@ def compare_loops(options, work):
         rate["llc"], "llc on the same programs")
     row("The same with `no-recolour`", rate["same-unrecoloured"], rate["llc"], "llc")
     row("The same on the fuzzer's own, harder programs", rate["own-programs"], rate["llc"], "llc")
-    summary, usage = measured(options.build / "regproof", "fuzz", "--json", "--jobs", 1, "--seed", 1,
-                              "--harness", "pipeline", "--time", options.fuzz_time, "--dir", work / "campaign")
-    seconds = usage.ru_utime + usage.ru_stime
-    executions = summary["harnesses"]["pipeline"]["executions"] / seconds
-    row(f"The same through libFuzzer, ASan and UBSan ({executions:.0f} executions per second, "
-        f"{summary['average_size']:.0f} instructions each)", summary["instructions"] / seconds,
-        rate["llc"], "llc")
+    for measure, words in (("A default campaign", []), ("The same with `--off large-program`", ["--off", "large-program"])):
+        folder = tempfile.mkdtemp(dir=work)
+        summary, usage = measured(options.build / "regproof", "fuzz", "--json", "--jobs", 1, "--seed", 1,
+                                  "--time", options.fuzz_time, "--dir", folder, *words)
+        seconds = usage.ru_utime + usage.ru_stime
+        row(f"{measure} ({summary['programs'] / seconds:.0f} programs per second, "
+            f"{summary['average_size']:.0f} instructions each)", summary["instructions"] / seconds,
+            rate["llc"], "llc")
 
 
 def measure_scaling(options, work):
@@ -225,7 +226,7 @@ def main():
     parser.add_argument("--greedy", type=Path, help="a folder or archive of MIR files with a greedy.tsv")
     parser.add_argument("--optima", type=Path, help="a folder or archive of programs with an optima.tsv")
     parser.add_argument("--llc", default="llc-22", help="the peer of the fuzz loop")
-    parser.add_argument("--fuzz-time", type=int, default=30, metavar="SECONDS")
+    parser.add_argument("--fuzz-time", type=int, default=60, metavar="SECONDS")
     parser.add_argument("--plot", type=Path, help="draw the scaling table into this picture")
     parser.add_argument("--only", nargs="+", choices=everything, default=everything)
     options = parser.parse_args()

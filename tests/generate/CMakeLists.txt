@@ -1,1 +1,1 @@
-regproof_tests(generate regproof_rp_format)
+regproof_tests(generate regproof_formats regproof_builtin regproof_os)

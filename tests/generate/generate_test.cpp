@@ -33,6 +33,9 @@ TEST(Generate, ProgramsAreValidAndReachEveryFeatureTargetAndOpcode) {
       sizes.insert(value.size);
     }
   }
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    generator.generate({.seed = seed, .scale = Scale::full_files});
+  }
   for (const FeatureInfo& info : kFeatures) {
     EXPECT_GT(generator.counts()[info.feature], 0U) << info.name;
   }

@@ -26,6 +26,7 @@ const std::map<std::string, std::vector<std::string>> kArrows{
     {"fuzz/os/", {"fuzz/core/"}},
     {"fuzz/harness/", {"fuzz/os/"}},
     {"fuzz/campaign/", {"fuzz/harness/"}},
+    {"fuzz/harness/fast/", {"fuzz/campaign/"}},
     {"fuzz/report/", {"fuzz/campaign/"}},
     {"fuzz/formats/", {"fuzz/core/", "alloc/"}},
     {"fuzz/subjects/", {"fuzz/formats/", "fuzz/os/"}},

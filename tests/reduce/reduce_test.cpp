@@ -48,11 +48,11 @@ bool has_divergent_branch(const Program& program) {
 }
 
 /// Reduces the first few generated programs that have a property, and returns the median size.
-size_t median_size(bool (*property)(const Program&)) {
+size_t median_size(bool (*property)(const Program&), Scale scale = Scale::usual) {
   Generator generator;
   std::vector<size_t> sizes;
   for (uint64_t seed = 0; sizes.size() < 15; ++seed) {
-    const Program& program = generator.generate({.seed = seed});
+    const Program& program = generator.generate({.seed = seed, .scale = scale});
     if (!property(program)) {
       continue;
     }
@@ -82,6 +82,26 @@ TEST(Reduce, KeepsAFaultThatNeedsControlFlow) {
 
 TEST(Reduce, KeepsADivergentBranchWithItsMaskCode) {
   EXPECT_LE(median_size(has_divergent_branch), 12U);
+}
+
+TEST(Reduce, TakesLargeProgramsAsFarAsSmallOnes) {
+  for (const Scale scale : {Scale::long_shader, Scale::long_tangle, Scale::full_files}) {
+    EXPECT_LE(median_size(has_surviving_tie, scale), 7U);
+  }
+}
+
+TEST(Reduce, LeavesLittleButTheSizeThatAFaultNeeds) {
+  constexpr size_t kBlocks = 257;
+  const auto is_large = [](const Program& program) { return program.blocks.size() >= kBlocks; };
+  Generator generator;
+  uint64_t seed = 0;
+  while (generator.generate({seed, 4000, {}, Scale::long_tangle}).blocks.size() < 2 * kBlocks) {
+    ++seed;
+  }
+  const Program reduced =
+      reduce(generator.generate({seed, 4000, {}, Scale::long_tangle}), is_large).program;
+  EXPECT_EQ(reduced.blocks.size(), kBlocks);
+  EXPECT_EQ(reduced.instructions.size(), kBlocks);
 }
 
 TEST(Reduce, DropsConstraintsOptionsBytesAndLabels) {

@@ -38,6 +38,21 @@ fuzz::RunRecord run_record(const std::string& id, int64_t started, uint64_t edge
           .hits = {{"crash/x", 3}}};
 }
 
+TEST_F(Report, ShowsWhichPathsWereNeverTakenInAContext) {
+  fuzz::RunRecord record = run_record("a", 1000, 1);
+  record.reach["contexts"] = {
+      {"eviction/loop", {7, 7}}, {"eviction/narrow", {0, 0}}, {"hoist/loop", {0, 0}}};
+  add_run(record);
+  record.id = "b";
+  record.reach["contexts"]["hoist/loop"] = {2, 2};
+  add_run(record);
+  ASSERT_EQ(run("regproof report c").status, 0);
+  for (const char* part : {"2 of 3 reached", "<th>loop<th>narrow", "<td>hoist<td>2<td></tr>",
+                           "<td>eviction<td>14<td class='never' title='eviction/narrow'>never"}) {
+    EXPECT_THAT(read("c/report.html"), HasSubstr(part));
+  }
+}
+
 TEST_F(Report, ShowsFindingsCoverageAndReachOfAllRuns) {
   add_finding("pipeline", {"crash", "crash/x", "it crashed"});
   add_run(run_record("a", 1000, 4321));

@@ -17,6 +17,8 @@ constexpr auto kNotableConstants = std::to_array<uint64_t>(
 
 void Builder::start() {
   scope.clear();
+  shelf = {};
+  constants.clear();
   tainted_.assign(draft.pool.values.size(), 0);
   divergent_depth = 0;
 }
@@ -42,6 +44,9 @@ int Builder::slack(Bank bank) const {
 }
 
 Bank Builder::random_bank() {
+  if (focus && dice.percent(75)) {
+    return type(focus).bank;
+  }
   if (dice.wants(Feature::linear_value) &&
       (divergent_depth == 0 || dice.uses(Feature::linear_in_divergent_flow))) {
     return Bank::linear;
@@ -148,6 +153,11 @@ bool Builder::maybe_retire(ValueId value) {
   return last;
 }
 
+void Builder::begin_opaque(std::string_view name) {
+  sketch.reset(Opcode::opaque);
+  sketch.head.name = draft.name(name);
+}
+
 ValueId Builder::add_value(Value type) {
   // An update could taint a linear value after it has been read, on the next trip of a loop.
   const bool linear = type.bank == Bank::linear;
@@ -193,6 +203,19 @@ void Builder::emit_and_keep() {
       keep(result.value);
     }
   }
+}
+
+bool emit_one_of(Builder& builder, std::span<const Pattern> patterns) {
+  size_t at = builder.dice.below(patterns.size());
+  for (size_t tried = 0; tried < patterns.size(); ++tried) {
+    const Pattern& pattern = patterns[at];
+    if (builder.dice.wants(pattern.feature) && pattern.emit(builder)) {
+      builder.dice.note(pattern.feature);
+      return true;
+    }
+    at = at + 1 < patterns.size() ? at + 1 : 0;
+  }
+  return false;
 }
 
 } // namespace regproof::fuzz

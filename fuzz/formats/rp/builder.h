@@ -10,11 +10,19 @@ namespace regproof::fuzz {
 struct ProgramShape {
   ir::RegisterCounts pressure; ///< What it keeps alive.
   ir::RegisterCounts room;     ///< What one instruction reads at most, and writes at most.
+  ir::RegisterCounts shelf;    ///< What it keeps alive besides, for long.
+  bool has_limits = true;
 };
 
 /// Values whose definitions dominate the end of the code so far, and that still wait for their last
 /// use. It is never much larger than the pressure, which keeps generation linear.
 using Scope = std::vector<ir::ValueId>;
+
+/// Values that dominate all code still to come. They are out of scope, so any number costs no time.
+struct Shelf {
+  Scope values;
+  ir::RegisterCounts dwords;
+};
 
 /// What an operand of a copy-like operation must be.
 struct Wanted {
@@ -29,7 +37,11 @@ public:
   Draft draft;
   ProgramShape shape;
   Scope scope;
-  Sketch sketch; ///< The instruction that is being put together.
+  Shelf shelf;
+  ir::ValueId focus; ///< What the instructions that are being drawn should rather read, if any.
+  std::vector<std::pair<ir::Value, ir::Operand>> constants; ///< Those that have been made values.
+  std::vector<uint32_t> edge_counts; ///< Scratch for `Join`, by value. All are 0 between its calls.
+  Sketch sketch;                     ///< The instruction that is being put together.
   ir::BlockId block;
   bool per_lane = false;        ///< Whether vector values may be touched here.
   unsigned divergent_depth = 0; ///< Divergent ifs and loops around this point.
@@ -67,6 +79,9 @@ public:
 
   /// A random value of `values` that `accepts` takes, if there is one.
   template <class Accepts> ir::ValueId find(const Scope& values, Accepts accepts) {
+    if (focus && accepts(focus) && dice.percent(60)) {
+      return focus;
+    }
     const size_t count = values.size();
     for (size_t tried = 0, at = dice.below(count); tried < count; ++tried, ++at) {
       const ir::ValueId value = values[at < count ? at : at - count];
@@ -95,6 +110,7 @@ public:
   bool maybe_retire(ir::ValueId value);
   void retire(ir::ValueId value) { std::erase(scope, value); }
 
+  void begin_opaque(std::string_view name);
   ir::ValueId add_value(ir::Value type);
   /// Adds a result to the sketch, which is not put in scope.
   ir::ValueId add_result(ir::Value type);
@@ -110,11 +126,25 @@ private:
   std::vector<uint8_t> tainted_;
 };
 
-/// Each of these emits at least one instruction and at most four.
+/// Each of these emits at least one instruction and at most five.
 void emit_code(Builder& builder);
 void emit_opaque(Builder& builder);
-/// Returns false if it found nothing to emit.
+/// These return false if they found nothing to emit.
 bool emit_copy_like(Builder& builder);
+bool emit_idiom(Builder& builder);
+bool emit_arithmetic(Builder& builder);
+
+struct Pattern {
+  Feature feature;
+  bool (*emit)(Builder&);
+};
+/// Gives each the chance of its feature, until one has been emitted.
+bool emit_one_of(Builder& builder, std::span<const Pattern> patterns);
+
+/// For a point that dominates all later code. Returns whether it has emitted an instruction.
+bool tend_shelf(Builder& builder);
+/// Gives what is on the shelf its last use, or else puts it in scope.
+void empty_shelf(Builder& builder);
 
 /// Defines the program's arguments.
 void emit_start(Builder& builder);

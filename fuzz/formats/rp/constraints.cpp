@@ -267,17 +267,23 @@ void ConstraintMaker::add_avoid(Access& access) {
   }
 }
 
+void ConstraintMaker::add_unaligned(Access& access) {
+  access.unaligned = access.value && access.size() > kDwordBytes && dice_.uses(Feature::unaligned);
+}
+
 void ConstraintMaker::add_shared_constraints() {
   for (Operand& operand : sketch_.operands) {
     if (is_placed(operand)) {
       operand.late_kill = dice_.uses(Feature::late_kill);
       add_avoid(operand);
+      add_unaligned(operand);
     }
   }
   for (Result& result : sketch_.results) {
     if (result.value) {
       result.early_clobber = dice_.uses(Feature::early_clobber);
       add_avoid(result);
+      add_unaligned(result);
     }
   }
 }

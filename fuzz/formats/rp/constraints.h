@@ -22,6 +22,7 @@ private:
   void constrain_copy_like();
   void add_clobber();
   void add_shared_constraints();
+  void add_unaligned(ir::Access& access);
   void add_avoid(ir::Access& access);
   void add_preferences();
   void add_commute();

@@ -39,6 +39,9 @@ bool add_source(Builder& builder, Value type) {
   const bool fits_constant = type.size <= sizeof(uint64_t);
   if (dice.uses(Feature::undefined)) {
     source = undef_operand(type.bank, type.size);
+  } else if (same_type(type, builder.mask_type()) && builder.sketch.head.opcode == Opcode::copy &&
+             dice.uses(Feature::exec_operand)) {
+    source = builder.exec<Operand>();
   } else if (!fits_constant || !dice.wants(Feature::constant_copy)) {
     source = builder.find_source(builder.scope, {type});
   }
@@ -295,11 +298,6 @@ bool emit_shuffle(Builder& builder) {
   return true;
 }
 
-struct Pattern {
-  Feature feature;
-  bool (*emit)(Builder&);
-};
-
 constexpr auto kPatterns = std::to_array<Pattern>({
     {Feature::copy, emit_copy},
     {Feature::copy_chain, emit_copy_chain},
@@ -314,15 +312,7 @@ constexpr auto kPatterns = std::to_array<Pattern>({
 } // namespace
 
 bool emit_copy_like(Builder& builder) {
-  const size_t first = builder.dice.below(kPatterns.size());
-  for (size_t i = 0; i < kPatterns.size(); ++i) {
-    const Pattern& pattern = kPatterns[(first + i) % kPatterns.size()];
-    if (builder.dice.wants(pattern.feature) && pattern.emit(builder)) {
-      builder.dice.note(pattern.feature);
-      return true;
-    }
-  }
-  return false;
+  return emit_one_of(builder, kPatterns);
 }
 
 } // namespace regproof::fuzz

@@ -51,6 +51,23 @@ void Flow::emit_exec_copy(ValueId mask) {
   builder_.emit_and_keep();
 }
 
+/// Saves exec, sets it to a constant for the sake of some code of the wave, and restores it.
+void Flow::emit_exec_detour() {
+  Sketch& sketch = builder_.sketch;
+  sketch.reset(Opcode::copy);
+  sketch.operands.push_back(builder_.exec<Operand>());
+  const ValueId saved = builder_.add_result(builder_.mask_type());
+  builder_.emit();
+  sketch.reset(Opcode::copy);
+  const bool all = builder_.dice.percent(70);
+  sketch.operands.push_back(
+      constant_operand(all ? UINT64_MAX : builder_.dice.next(), builder_.target().mask_bytes()));
+  sketch.results.push_back(builder_.exec<Result>());
+  builder_.emit();
+  emit_opaque(builder_);
+  emit_exec_copy(saved);
+}
+
 /// Exec gets mask number `masks`, and only those below it are kept.
 void Flow::enter_and_restore_exec(Meeting& meeting, size_t masks) {
   Join join = start_block(meeting);

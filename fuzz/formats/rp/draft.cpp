@@ -24,6 +24,7 @@ void follow_erased_operand(uint8_t& reference, unsigned erased) {
 void drop_shared_constraints(Access& access) {
   access.placement = {};
   access.avoid = {};
+  access.unaligned = false;
   access.prefer_vcc = false;
 }
 
@@ -32,7 +33,13 @@ void tighten_labels(Program& program) {
     program.blocks[i].label = i;
   }
   for (uint32_t i = 0; i < program.values.size(); ++i) {
-    program.values[i].label = i;
+    program.values[i].label = static_cast<uint32_t>(program.values.size()) + i;
+  }
+  // In the order of their definitions. A value that has none is about to lose its readers.
+  for (uint32_t label = 0; const Result& result : program.all_results) {
+    if (result.value) {
+      program.values[result.value.index].label = label++;
+    }
   }
   for (uint32_t i = 0; i < program.instructions.size(); ++i) {
     program.instructions[i].id = StableId(i);
@@ -224,24 +231,36 @@ void Draft::write_instruction(Program& program, uint32_t index) {
   }
 }
 
-void Draft::compact_tables(Program& program) {
-  const auto keep = [this](auto& id, auto& kept, const auto& all) {
-    if (!id) {
-      return;
-    }
-    if (new_indices_[id.index] == ValueId::kNone) {
-      new_indices_[id.index] = static_cast<uint32_t>(kept.size());
-      kept.push_back(all[id.index]);
-    }
-    id.index = new_indices_[id.index];
-  };
-  new_indices_.assign(pool.values.size(), ValueId::kNone);
-  for (Result& result : program.all_results) {
-    keep(result.value, program.values, pool.values);
+template <class Id, class Table> void Draft::keep(Id& id, Table& kept, const Table& all) {
+  if (!id) {
+    return;
   }
-  for (Operand& operand : program.all_operands) {
-    keep(operand.value, program.values, pool.values);
+  if (new_indices_[id.index] == ValueId::kNone) {
+    new_indices_[id.index] = static_cast<uint32_t>(kept.size());
+    kept.push_back(all[id.index]);
   }
+  id.index = new_indices_[id.index];
+}
+
+void Draft::take_values(Program& program, const std::vector<Value>& all) {
+  program.values.clear();
+  new_indices_.assign(all.size(), ValueId::kNone);
+  for (const Instruction& instruction : program.instructions) {
+    for (Result& result : program.results(instruction)) {
+      keep(result.value, program.values, all);
+    }
+    for (Operand& operand : program.operands(instruction)) {
+      keep(operand.value, program.values, all);
+    }
+  }
+}
+
+void Draft::renumber_values(Program& program) {
+  old_values_.swap(program.values);
+  take_values(program, old_values_);
+}
+
+void Draft::take_names(Program& program) {
   new_indices_.assign(pool.names.size(), ValueId::kNone);
   for (Instruction& instruction : program.instructions) {
     keep(instruction.name, program.names, pool.names);
@@ -278,7 +297,8 @@ void Draft::finish(Program& program, Labels labels, std::span<const BlockId> ord
       write_instruction(program, instruction);
     }
   });
-  compact_tables(program);
+  take_values(program, pool.values);
+  take_names(program);
   if (labels == Labels::tighten) {
     tighten_labels(program);
   }

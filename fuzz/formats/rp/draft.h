@@ -57,6 +57,11 @@ public:
   /// Leaves out erased blocks and unused values and names. `order`, if given, lists every block.
   void finish(ir::Program& program, Labels labels, std::span<const ir::BlockId> order = {});
 
+  /// For a finished program whose operands have changed since. Like `finish`, it drops the values
+  /// that nothing names and numbers the others in the order in which the parser meets them. The
+  /// allocator breaks ties by these numbers, so only then does the printed program behave the same.
+  void renumber_values(ir::Program& program);
+
   Block& operator[](ir::BlockId id) { return blocks[id.index]; }
   ir::BlockId add_block();
   ir::ValueId add_value(ir::Value type);
@@ -89,7 +94,9 @@ public:
 private:
   void store(const Sketch& sketch);
   void write_instruction(ir::Program& program, uint32_t index);
-  void compact_tables(ir::Program& program);
+  template <class Id, class Table> void keep(Id& id, Table& kept, const Table& all);
+  void take_values(ir::Program& program, const std::vector<ir::Value>& all);
+  void take_names(ir::Program& program);
 
   std::vector<ir::BlockId> sources_; ///< Runs alongside the pool's operands.
   uint32_t next_id_ = 0;
@@ -99,6 +106,7 @@ private:
   std::vector<ir::BlockId> new_blocks_;
   std::vector<uint32_t> new_indices_;
   std::vector<uint32_t> operand_order_;
+  std::vector<ir::Value> old_values_;
 };
 
 /// Whether a result writes exec, or an operand reads it.

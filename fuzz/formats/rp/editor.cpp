@@ -132,6 +132,7 @@ void Editor::mend_operands(Program& result, FeatureDice* dice) {
     }
   }
   if (mended) {
+    draft_.renumber_values(result);
     result_survey_.take(result);
   }
 }
@@ -146,13 +147,14 @@ bool Editor::finish(Program& result, Labels labels, FeatureDice* dice) {
   if (!checker_.check_input(result).empty()) {
     return false;
   }
-  if (!find_mask_fault(result, result_survey_)) {
-    return true;
-  }
+  return !find_mask_fault(result, result_survey_) || !has_right_masks();
+}
+
+bool Editor::has_right_masks() {
   if (!masks_were_right_) {
     masks_were_right_ = !find_mask_fault(*program_, survey_);
   }
-  return !*masks_were_right_;
+  return *masks_were_right_;
 }
 
 } // namespace regproof::fuzz

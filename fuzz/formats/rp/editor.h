@@ -26,6 +26,10 @@ public:
   /// becomes a constant or `undef`.
   bool finish(ir::Program& result, Labels labels, FeatureDice* dice = nullptr);
 
+  /// Whether the mask code of the open program can be proved right. That of a real shader is
+  /// opaque.
+  bool has_right_masks();
+
   void erase(uint32_t instruction) { draft_.erase(survey_.block_of(instruction), instruction); }
   /// Whether it can go without harm to the shape of its block or to the mask code.
   [[nodiscard]] bool is_plain(uint32_t instruction) const;

@@ -12,6 +12,7 @@ public:
   /// features out drive the others further than an even mix would.
   void start(uint64_t seed, const Policy& policy) {
     Dice::operator=(Dice(seed));
+    policy_ = policy;
     for (const FeatureInfo& info : kFeatures) {
       const bool drawn = percent(info.programs);
       const Switch setting = policy[info.feature];
@@ -19,6 +20,11 @@ public:
       const bool allowed = setting == Switch::on || (setting == Switch::varied && drawn);
       chances_[info.feature] = allowed ? (info.chance * halves + 1) / 2 : 0;
     }
+  }
+
+  /// For the rest of the program, unless the policy has it off.
+  void favour(Feature feature, unsigned chance) {
+    chances_[feature] = policy_[feature] == Switch::off ? 0 : chance;
   }
 
   [[nodiscard]] bool allows(Feature feature) const { return chances_[feature] != 0; }
@@ -34,6 +40,7 @@ public:
   [[nodiscard]] const FeatureCounts& counts() const { return counts_; }
 
 private:
+  Policy policy_;
   PerFeature<unsigned> chances_;
   FeatureCounts counts_;
 };

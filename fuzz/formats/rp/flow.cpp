@@ -39,6 +39,10 @@ void Flow::enter(Meeting& meeting) {
   for (unsigned slot = 0; slot < masks_.size(); ++slot) {
     masks_[slot] = join.merge_mask(slot);
   }
+  if (meeting.linear.size() > 1 && builder_.dice.percent(20) &&
+      builder_.dice.uses(Feature::exec_phi)) {
+    join.emit_idle_exec_phi();
+  }
   join.merge();
 }
 
@@ -51,6 +55,9 @@ void Flow::emit_wave_code() {
   for (unsigned i = 0; i < 3 && builder_.size() < end_ && builder_.dice.uses(Feature::wave_code);
        ++i) {
     emit_code(builder_);
+  }
+  if (builder_.size() + 4 <= end_ && builder_.dice.uses(Feature::exec_detour)) {
+    emit_exec_detour();
   }
 }
 
@@ -190,7 +197,8 @@ bool Flow::construct(uint32_t end) {
 
 void Flow::sequence(uint32_t end) {
   while (builder_.size() < end) {
-    if (jump_out(end) || construct(end)) {
+    if ((whole_wave_ && depth_ == 0 && tend_shelf(builder_)) || emit_arithmetic(builder_) ||
+        jump_out(end) || construct(end)) {
       continue;
     }
     if (whole_wave_ && builder_.divergent_depth == 0 && builder_.size() + 4 <= end &&

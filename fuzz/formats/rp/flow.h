@@ -76,6 +76,7 @@ private:
   ir::Operand emit_mask_operation(ir::Opcode opcode, ir::ValueId first, ir::ValueId* result);
   void enter_and_restore_exec(Meeting& meeting, size_t masks);
   void emit_exec_copy(ir::ValueId mask);
+  void emit_exec_detour();
 
   Builder& builder_;
   uint32_t end_;

@@ -17,13 +17,34 @@ Policy policy_of(const Switches& switches) {
   return policy;
 }
 
+struct LargeKind {
+  Scale scale;
+  unsigned share;
+};
+
+constexpr auto kLargeKinds = std::to_array<LargeKind>(
+    {{Scale::long_shader, 22}, {Scale::long_tangle, 6}, {Scale::full_files, 7}});
+
 class RpFormat : public Format {
 public:
   explicit RpFormat(const HarnessSettings& settings)
-      : mutator_(policy_of(settings.switches), settings.machine) {}
+      : mutator_(policy_of(settings.switches), settings.machine),
+        prints_(settings.build != Build::fast),
+        makes_large_(policy_of(settings.switches)[Feature::large_program] == Switch::on) {}
 
   NewCase generate(uint64_t seed, uint32_t index, std::optional<uint32_t> size) override {
     return as_case(mutator_.fresh(seed + index, size));
+  }
+
+  [[nodiscard]] std::vector<unsigned> large_shares() const override {
+    std::vector<unsigned> shares(makes_large_ ? kLargeKinds.size() : 0);
+    std::ranges::transform(std::span(kLargeKinds).first(shares.size()), shares.begin(),
+                           &LargeKind::share);
+    return shares;
+  }
+
+  NewCase generate_large(uint64_t seed, size_t kind) override {
+    return as_case(mutator_.fresh(seed, {}, kLargeKinds.at(kind).scale));
   }
 
   NewCase mutate(std::string_view text, uint64_t seed) override {
@@ -36,6 +57,28 @@ public:
       return RpFormat::mutate(text, seed);
     }
     return as_case(mutator_.cross_over(parent_, donor_, seed));
+  }
+
+  NewCase adopt(std::string text) override {
+    NewCase adopted{std::move(text)};
+    if (ir::Program program; read(adopted.text, program)) {
+      adopted.program = std::make_shared<ir::Program>(std::move(program));
+    }
+    return adopted;
+  }
+
+  NewCase breed(const NewCase& parent, const NewCase& donor, uint64_t seed) override {
+    constexpr uint64_t kCrossPeriod = 5;
+    if (!parent.program) {
+      return generate(seed, 0, {});
+    }
+    return as_case(donor.program && seed % kCrossPeriod == 0
+                       ? mutator_.cross_over(*parent.program, *donor.program, seed)
+                       : mutator_.mutate(*parent.program, seed));
+  }
+
+  NewCase vary(const NewCase& real, uint64_t seed) override {
+    return real.program ? as_case(mutator_.vary(*real.program, seed)) : generate(seed, 0, {});
   }
 
   /// One program after another, from the last, while the others stay.
@@ -90,10 +133,16 @@ private:
 
   NewCase as_case(const ir::Program& program) {
     ++made_;
-    last_ = &program;
-    last_text_ = ir::print_program(program);
-    NewCase made{
-        last_text_, {}, program.header.target, program.instructions.size(), program.blocks.size()};
+    NewCase made{.target = program.header.target,
+                 .instructions = program.instructions.size(),
+                 .blocks = program.blocks.size()};
+    if (prints_) {
+      last_ = &program;
+      made.text = last_text_ = ir::print_program(program);
+    } else {
+      made.program = std::make_shared<ir::Program>(program);
+    }
+    made.features.reserve(kFeatures.size());
     const FeatureCounts before = std::exchange(counted_, mutator_.counts());
     for (const FeatureInfo& info : kFeatures) {
       made.features.emplace_back(info.name, counted_[info.feature] - before[info.feature]);
@@ -103,6 +152,8 @@ private:
 
   FeatureCounts counted_;
   Mutator mutator_;
+  bool prints_;
+  bool makes_large_;
   verifier::Checker checker_;
   uint64_t made_ = 0;
   const ir::Program* last_ = nullptr;

@@ -3,6 +3,7 @@
 #include "fuzz/formats/rp/flow.h"
 #include "fuzz/formats/rp/header.h"
 #include "fuzz/formats/rp/limits.h"
+#include "fuzz/formats/rp/shape.h"
 
 #include <algorithm>
 
@@ -11,43 +12,6 @@ namespace regproof::fuzz {
 using namespace ir;
 
 namespace {
-
-uint32_t draw_size(FeatureDice& dice) {
-  return dice.percent(92) ? dice.between(50, 120) : dice.between(120, 300);
-}
-
-/// Most faults live in tiny, full files.
-unsigned draw_pressure(FeatureDice& dice, unsigned most) {
-  const unsigned kind = dice.below(100);
-  if (kind < 10) {
-    return dice.between(1, 2);
-  }
-  const unsigned top = kind < 45 ? 6 : (kind < 80 ? 14 : (kind < 94 ? 40 : most));
-  return dice.between(top / 3, top);
-}
-
-unsigned draw_room(FeatureDice& dice, unsigned pressure) {
-  if (pressure <= 2) {
-    return pressure;
-  }
-  return dice.percent(40) ? dice.between(2, 4) : dice.between(std::max(2U, pressure / 2), pressure);
-}
-
-ProgramShape draw_shape(FeatureDice& dice, const Machine& machine) {
-  ProgramShape shape;
-  shape.pressure.vgprs = draw_pressure(dice, 270);
-  shape.pressure.sgprs = draw_pressure(dice, 115) + 1;
-  if (dice.allows(Feature::wide_tuple) && dice.percent(50)) {
-    shape.pressure.vgprs += dice.between(8, 48);
-    shape.pressure.sgprs += dice.between(0, 40);
-  }
-  shape.room.vgprs = draw_room(dice, shape.pressure.vgprs);
-  shape.room.sgprs = draw_room(dice, shape.pressure.sgprs);
-  // An instruction may need its room twice over, and the file must still hold it.
-  shape.room.vgprs = std::clamp(machine.vgpr_limit.value_or(192) / 2, 1U, shape.room.vgprs);
-  shape.room.sgprs = std::clamp(machine.sgpr_limit.value_or(72) / 2, 1U, shape.room.sgprs);
-  return shape;
-}
 
 /// Labels and ids only have to be unique. An odd factor permutes the numbers below a power of two.
 void scatter_labels(Program& program, FeatureDice& dice) {
@@ -96,8 +60,8 @@ void Generator::State::build(uint32_t size) {
   builder.block = builder.draft.add_block();
   builder.per_lane = true;
   const ProgramShape& shape = builder.shape;
-  const uint32_t sinks =
-      std::max(shape.pressure.vgprs / shape.room.vgprs, shape.pressure.sgprs / shape.room.sgprs);
+  const uint32_t sinks = std::max((shape.pressure.vgprs + shape.shelf.vgprs) / shape.room.vgprs,
+                                  (shape.pressure.sgprs + shape.shelf.sgprs) / shape.room.sgprs);
   const uint32_t body_end = size - 3 - std::min(sinks, size / 4);
   Flow flow(builder, body_end, true);
   if (builder.dice.uses(Feature::empty_entry)) {
@@ -105,6 +69,7 @@ void Generator::State::build(uint32_t size) {
   }
   emit_start(builder);
   flow.sequence(body_end);
+  empty_shelf(builder);
   drain(std::max(size - 1, builder.size() + 1));
   flow.exit();
 
@@ -127,18 +92,18 @@ const Program& Generator::generate(const Request& request) {
   Builder& builder = state_->builder;
   FeatureDice& dice = builder.dice;
   dice.start(request.seed, state_->policy);
-  const uint32_t size =
-      std::clamp(request.size.value_or(draw_size(dice)), kMinGeneratedSize, kMaxGeneratedSize);
+  const uint32_t size = std::clamp(request.size ? *request.size : draw_size(dice, request.scale),
+                                   kMinGeneratedSize, kMaxGeneratedSize);
   Header header;
   header.target = draw_target(dice, request.machine);
-  header.options = draw_options(dice);
-  builder.shape = draw_shape(dice, request.machine);
+  builder.shape = draw_shape(dice, request, size);
+  header.options = draw_options(dice, size);
   RegisterCounts& room = builder.shape.room;
   for (;;) {
     builder.draft.clear();
     builder.draft.pool.header = header;
     state_->build(size);
-    if (state_->limits.draw(state_->program, dice, request.machine) ||
+    if (!builder.shape.has_limits || state_->limits.draw(state_->program, dice, request.machine) ||
         room == RegisterCounts{1, 1}) {
       return state_->program;
     }

@@ -22,7 +22,7 @@ Target draw_target(FeatureDice& dice, const Machine& machine) {
   return target;
 }
 
-Options draw_options(FeatureDice& dice) {
+Options draw_options(FeatureDice& dice, size_t instructions) {
   Options options;
   const auto turn_on_some = [&](std::string_view prefix, unsigned chance) {
     for (size_t i = 0; i < kOptionNames.size(); ++i) {
@@ -37,9 +37,14 @@ Options draw_options(FeatureDice& dice) {
   if (dice.uses(Feature::disable_option)) {
     turn_on_some("no-", dice.percent(50) ? 20 : 80);
   }
-  // Recolouring takes several times as long as all else, on programs as tight as these.
-  if (dice.uses(Feature::no_recolour)) {
+  // Recolouring takes several times as long as all else, on small programs as tight as these.
+  constexpr size_t kLarge = 1000;
+  if ((instructions < kLarge || dice.percent(50)) && dice.uses(Feature::no_recolour)) {
     options.set(Option::no_recolour);
+  }
+  // The copy harness is there for that search, which would take a seventh of the time here.
+  if (dice.uses(Feature::no_dword_search)) {
+    options.set(Option::no_dword_search);
   }
   return options;
 }

@@ -6,6 +6,6 @@
 namespace regproof::fuzz {
 
 ir::Target draw_target(FeatureDice& dice, const Machine& machine);
-ir::Options draw_options(FeatureDice& dice);
+ir::Options draw_options(FeatureDice& dice, size_t instructions);
 
 } // namespace regproof::fuzz

@@ -43,19 +43,40 @@ void Join::emit_exec_phi(unsigned slot) {
   open_.push_back({builder_.emit(), {}, {}, slot});
 }
 
+void Join::emit_idle_exec_phi() {
+  builder_.sketch.reset(Opcode::phi);
+  for (const JoinEdge& edge : meeting_.linear) {
+    builder_.sketch.operands.push_back(builder_.exec<Operand>());
+    builder_.sketch.sources.push_back(edge.from);
+  }
+  builder_.sketch.results.push_back(builder_.exec<Result>());
+  builder_.emit();
+}
+
 /// Takes the values of one graph that every edge has out of the edges.
 Scope Join::take_common(Graph graph) {
   auto& edges = meeting_.edges(graph);
-  Scope common;
-  for (const ValueId value : edges[0].values) {
-    if (graph_of(builder_.type(value).bank) == graph &&
-        std::all_of(edges.begin() + 1, edges.end(),
-                    [&](const JoinEdge& edge) { return holds(edge.values, value); })) {
-      common.push_back(value);
+  // A value's count is the number of the first edges that all have it.
+  std::vector<uint32_t>& counts = builder_.edge_counts;
+  counts.resize(builder_.draft.pool.values.size());
+  for (uint32_t edge = 0; edge < edges.size(); ++edge) {
+    for (const ValueId value : edges[edge].values) {
+      counts[value.index] += counts[value.index] == edge ? 1U : 0U;
     }
   }
+  const auto is_common = [&](ValueId value) {
+    return counts[value.index] == edges.size() && graph_of(builder_.type(value).bank) == graph;
+  };
+  Scope common;
+  common.reserve(edges[0].values.size());
+  std::ranges::copy_if(edges[0].values, std::back_inserter(common), is_common);
   for (JoinEdge& edge : edges) {
-    std::erase_if(edge.values, [&](ValueId value) { return holds(common, value); });
+    std::erase_if(edge.values, is_common);
+  }
+  for (const Scope* values : {&common, &edges[0].values}) {
+    for (const ValueId value : *values) {
+      counts[value.index] = 0;
+    }
   }
   return common;
 }
@@ -87,6 +108,10 @@ std::optional<Operand> Join::draw_without_value(Wanted wanted) {
   }
   if (wanted.type.size <= sizeof(uint64_t) && builder_.dice.uses(Feature::constant_phi)) {
     return builder_.random_constant(wanted.type);
+  }
+  if (same_type(wanted.type, builder_.mask_type()) && builder_.dice.allows(Feature::exec_phi) &&
+      builder_.dice.percent(30)) {
+    return builder_.exec<Operand>();
   }
   return std::nullopt;
 }
@@ -138,6 +163,22 @@ void Join::emit_identical_phi(Graph graph, ValueId value) {
   finish_phi(builder_.type(value));
 }
 
+/// As for a flag that says which way was taken.
+void Join::emit_valueless_phi(Graph graph) {
+  const Bank bank = graph == Graph::logical ? Bank::vector : Bank::scalar;
+  const Value type = bank == Bank::scalar && builder_.dice.percent(50)
+                         ? builder_.mask_type()
+                         : builder_.random_type(bank, std::min(2U, builder_.room(bank)));
+  builder_.sketch.reset(Opcode::phi);
+  for (const JoinEdge& edge : meeting_.edges(graph)) {
+    const std::optional<Operand> operand = draw_without_value({type});
+    builder_.sketch.operands.push_back(operand ? *operand : builder_.random_constant(type));
+    builder_.sketch.sources.push_back(edge.from);
+  }
+  builder_.dice.note(Feature::constant_phi);
+  finish_phi(type);
+}
+
 void Join::merge_graph(Graph graph) {
   auto& edges = meeting_.edges(graph);
   const Scope common = take_common(graph);
@@ -155,6 +196,9 @@ void Join::merge_graph(Graph graph) {
         std::erase(edges[at].values, seed);
       }
     }
+  }
+  if (edges.size() > 1 && dice.wants(Feature::constant_phi) && may_add_phi()) {
+    emit_valueless_phi(graph);
   }
   if (common.empty() || !dice.percent(edges.size() == 1 ? 20 : 100)) {
     return;

@@ -45,6 +45,8 @@ public:
   /// Call these before `merge` or `open`. `varies` asks for a phi even if the edges so far agree.
   ir::ValueId merge_mask(unsigned slot, bool varies = false);
   void emit_exec_phi(unsigned slot);
+  /// One that leaves exec as it is on each edge.
+  void emit_idle_exec_phi();
 
 private:
   struct OpenPhi {
@@ -58,6 +60,7 @@ private:
   Scope take_common(ir::Graph graph);
   void merge_graph(ir::Graph graph);
   bool emit_phi(ir::Graph graph, size_t seed_edge, ir::ValueId seed, const Scope& common);
+  void emit_valueless_phi(ir::Graph graph);
   void emit_identical_phi(ir::Graph graph, ir::ValueId value);
   std::optional<ir::Operand> draw_operand(JoinEdge& edge, const Scope& common, Wanted wanted);
   std::optional<ir::Operand> draw_without_value(Wanted wanted);

@@ -48,7 +48,7 @@ std::optional<unsigned> draw_limit(FeatureDice& dice, const Need& need) {
 template <class Choose>
 bool RegisterLimits::set(Program& program, const Machine& machine, Choose choose) {
   Header& header = program.header;
-  const auto needs = allocator_.measure(program);
+  const auto needs = allocator_.measure_valid(program);
   bool fits = true;
   const auto set_one = [&](std::optional<unsigned>& limit, std::optional<unsigned> given,
                            unsigned RegisterCounts::* file) {

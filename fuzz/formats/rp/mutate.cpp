@@ -3,6 +3,7 @@
 #include "fuzz/formats/rp/header.h"
 #include "fuzz/formats/rp/limits.h"
 #include "fuzz/formats/rp/mutations.h"
+#include "fuzz/formats/rp/slice.h"
 
 namespace regproof::fuzz {
 
@@ -16,6 +17,8 @@ constexpr size_t kCeiling = 300;
 /// Programs beyond these are not worth editing.
 constexpr size_t kSmallest = 4;
 constexpr size_t kLargest = 400;
+/// A larger real program is only sliced.
+constexpr size_t kLargestWhole = 100'000;
 
 constexpr unsigned kFreshPercent = 12;
 constexpr unsigned kAttempts = 8;
@@ -72,6 +75,7 @@ struct Mutator::State {
   RegisterLimits limits;
   Builder builder;
   Editor editor{builder.draft};
+  Slicer slicer;
   Program current;
   Program next;
   FeatureCounts counts;
@@ -82,7 +86,7 @@ struct Mutator::State {
     for (unsigned attempt = 0; attempt < kAttempts; ++attempt) {
       Mutations mutations(builder, editor, current);
       if (edit(mutations) && editor.finish(next, Labels::tighten, &builder.dice) &&
-          next.instructions.size() <= kLargest) {
+          next.instructions.size() <= std::max(kLargest, current.instructions.size())) {
         std::swap(current, next);
         return true;
       }
@@ -109,7 +113,7 @@ bool Mutator::State::mutate_code() {
 void Mutator::State::mutate_header() {
   FeatureDice& dice = builder.dice;
   if (dice.percent(50)) {
-    current.header.options = draw_options(dice);
+    current.header.options = draw_options(dice, current.instructions.size());
     return;
   }
   // The wave size is built into the mask code.
@@ -138,8 +142,8 @@ bool Mutator::State::finish() {
 Mutator::Mutator(const Policy& policy, const Machine& machine)
     : state_(ir::make_pimpl<State>(policy, machine)) {}
 
-const Program& Mutator::fresh(uint64_t seed, std::optional<uint32_t> size) {
-  return state_->generator.generate({seed, size, state_->machine});
+const Program& Mutator::fresh(uint64_t seed, std::optional<uint32_t> size, Scale scale) {
+  return state_->generator.generate({seed, size, state_->machine, scale});
 }
 
 const Program& Mutator::mutate(const Program& program, uint64_t seed) {
@@ -172,6 +176,33 @@ const Program& Mutator::cross_over(const Program& program, const Program& donor,
   const bool spliced =
       state_->apply([&](Mutations& mutations) { return mutations.splice(source); });
   return spliced && state_->finish() ? state_->current : fresh(dice.next());
+}
+
+const Program& Mutator::vary(const Program& real, uint64_t seed) {
+  constexpr unsigned kWholePercent = 20;
+  FeatureDice& dice = state_->builder.dice;
+  Policy tight = state_->policy;
+  tight[Feature::no_limit] = tight[Feature::roomy_limit] = Switch::off;
+  dice.start(seed, tight);
+  const bool may_be_whole = real.instructions.size() <= kLargestWhole;
+  const Program* chosen = may_be_whole && dice.percent(kWholePercent) ? &real : nullptr;
+  for (unsigned attempt = 0; chosen == nullptr && attempt < kAttempts; ++attempt) {
+    const uint32_t least = 25U << dice.below(5);
+    chosen = state_->slicer.cut(real, dice.between(least, 2 * least), dice);
+  }
+  if (chosen == nullptr && !may_be_whole) {
+    return fresh(dice.next());
+  }
+  Program& current = state_->current = chosen != nullptr ? *chosen : real;
+  for (unsigned count = dice.mostly_low(0, 3); count > 0; --count) {
+    state_->mutate_code();
+  }
+  // Half of the time it is allocated with the options that its owner uses.
+  if (dice.percent(50)) {
+    current.header.options = draw_options(dice, current.instructions.size());
+  }
+  state_->limits.draw(current, dice, state_->machine);
+  return current;
 }
 
 const FeatureCounts& Mutator::counts() const {

@@ -13,12 +13,16 @@ public:
   explicit Mutator(const Policy& policy = {}, const Machine& machine = {});
 
   /// For when there is nothing to start from, such as text that does not parse.
-  const ir::Program& fresh(uint64_t seed, std::optional<uint32_t> size = {});
+  const ir::Program& fresh(uint64_t seed, std::optional<uint32_t> size = {},
+                           Scale scale = Scale::usual);
   /// A few edits of `program`, or now and then a fresh program.
   const ir::Program& mutate(const ir::Program& program, uint64_t seed);
   /// `program` with a run of the instructions of `donor` spliced in.
   const ir::Program& cross_over(const ir::Program& program, const ir::Program& donor,
                                 uint64_t seed);
+
+  /// A real program of any size, or a slice of it, with a few edits and under tight limits.
+  const ir::Program& vary(const ir::Program& real, uint64_t seed);
 
   /// Summed over all programs so far.
   [[nodiscard]] const FeatureCounts& counts() const;

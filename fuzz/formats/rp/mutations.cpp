@@ -229,6 +229,10 @@ bool Mutations::erase_code() {
 }
 
 bool Mutations::drop_flow() {
+  // Nothing would tell whether the two graphs still agree.
+  if (!editor_.has_right_masks()) {
+    return false;
+  }
   const BlockId block(dice_.below(program_.blocks.size()));
   const unsigned side = dice_.below(2);
   if (is_divergent_branch(program_[block]) && dice_.percent(50)) {

@@ -28,11 +28,6 @@ private:
   RegisterCounts left_;
 };
 
-void begin(Builder& builder, std::string_view name) {
-  builder.sketch.reset(Opcode::opaque);
-  builder.sketch.head.name = builder.draft.name(name);
-}
-
 std::optional<Operand> draw_operand(Builder& builder, Bank bank, unsigned max_dwords) {
   FeatureDice& dice = builder.dice;
   const auto& earlier = builder.sketch.operands;
@@ -58,6 +53,11 @@ std::optional<Operand> draw_operand(Builder& builder, Bank bank, unsigned max_dw
     });
     if (peer) {
       return builder.whole(peer);
+    }
+  }
+  if (!builder.shelf.values.empty() && dice.percent(15)) {
+    if (const ValueId old = dice.pick(builder.shelf.values); builder.type(old).bank == bank) {
+      return builder.read(old, max_dwords);
     }
   }
   const ValueId value = builder.find_in_bank(bank);
@@ -161,7 +161,7 @@ void emit_opaque(Builder& builder) {
   const bool call = dice.uses(Feature::call);
   const bool pure =
       !call && bank != Bank::linear && builder.slack(bank) > 0 && dice.uses(Feature::pure);
-  begin(builder, call ? "call" : (pure ? dice.pick(kPureNames) : dice.pick(kNames)));
+  builder.begin_opaque(call ? "call" : (pure ? dice.pick(kPureNames) : dice.pick(kNames)));
   builder.sketch.head.pure = pure;
 
   unsigned operands = pure ? dice.below(3) : dice.between(1, dice.percent(25) ? 5 : 3);
@@ -183,13 +183,28 @@ void emit_opaque(Builder& builder) {
 }
 
 void emit_code(Builder& builder) {
-  if (!emit_copy_like(builder)) {
+  // Real code works on what it has just made or has long had, and takes vectors apart in several
+  // steps.
+  if (!builder.scope.empty() && builder.dice.wants(Feature::follow_up)) {
+    const std::span latest =
+        std::span(builder.scope).last(std::min<size_t>(2, builder.scope.size()));
+    const bool is_old = !builder.shelf.values.empty() && builder.dice.percent(25);
+    const ValueId value = builder.dice.pick(is_old ? std::span(builder.shelf.values) : latest);
+    const Bank bank = builder.type(value).bank;
+    if (bank == Bank::scalar || (bank == Bank::vector && builder.per_lane)) {
+      builder.dice.note(Feature::follow_up);
+      builder.focus = value;
+    }
+  }
+  if (!emit_idiom(builder) && !emit_copy_like(builder) &&
+      !(builder.focus && emit_copy_like(builder))) {
     emit_opaque(builder);
   }
+  builder.focus = {};
 }
 
 void emit_start(Builder& builder) {
-  begin(builder, "start");
+  builder.begin_opaque("start");
   for (const Bank bank : {Bank::scalar, Bank::vector}) {
     int left = std::min(builder.slack(bank), static_cast<int>(builder.room(bank)));
     for (unsigned count = 0; left > 0 && count < 40; ++count) {
@@ -204,7 +219,7 @@ void emit_start(Builder& builder) {
 }
 
 void emit_sink(Builder& builder, unsigned count) {
-  begin(builder, "store");
+  builder.begin_opaque("store");
   Room room(builder.shape.room);
   for (count = std::min(count, kMaxOperands); count > 0; --count) {
     const ValueId value = builder.find(builder.scope, [&](ValueId candidate) {
@@ -232,7 +247,7 @@ ValueId emit_condition(Builder& builder, Value type) {
     }
   }
   // A lane mask comes from vectors, so that lanes disagree; a `bool` mostly from scalars.
-  begin(builder, "compare");
+  builder.begin_opaque("compare");
   for (unsigned count = builder.dice.between(1, 2); count > 0; --count) {
     const bool per_lane = builder.per_lane && builder.dice.percent(type.boolean ? 15 : 90);
     const ValueId value = builder.find(builder.scope, [&](ValueId candidate) {

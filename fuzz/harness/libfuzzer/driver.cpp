@@ -10,8 +10,6 @@
 #include <fmt/core.h>
 #include <sanitizer/allocator_interface.h>
 #include <sanitizer/lsan_interface.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -86,28 +84,42 @@ private:
   Clock::time_point next_;
 };
 
-Board* map_board() {
-  struct stat status{};
-  void* memory =
-      fstat(kBoardDescriptor, &status) == 0 && status.st_size == sizeof(Board)
-          ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, kBoardDescriptor, 0)
-          : MAP_FAILED;
-  if (memory == MAP_FAILED) {
-    fmt::print(stderr, "this harness and regproof come from different sources: rebuild both\n");
-    _exit(EXIT_FAILURE);
+/// For the build behind a fast one.
+class PatrolledHarness : public Subject {
+public:
+  explicit PatrolledHarness(Harness& inner) : inner_(inner) {}
+
+  Verdict run(std::string_view input, Counters& counters) override {
+    Verdict verdict = inner_.run(input, counters);
+    if (!verdict.failure) {
+      patrol_.after_input(++inputs_);
+    }
+    return verdict;
   }
-  return static_cast<Board*>(memory);
-}
+
+private:
+  Harness& inner_;
+  LeakPatrol patrol_;
+  uint64_t inputs_ = 0;
+};
+
+/// libFuzzer takes each of these that an input has set for a feature.
+__attribute__((section("__libfuzzer_extra_counters"))) std::array<uint8_t, 1 << 14> event_counters;
 
 class Driver {
 public:
   void start(int& argc, char**& argv) {
     supervised_ = std::getenv(kWorkerVariable) != nullptr;
-    board_ = supervised_ ? map_board() : new Board{};
+    board_ = supervised_ ? &map_board() : new Board;
     harness_ = make_harness(board_->settings).release();
     if (board_->settings.replaying) {
       LeakCheckedHarness checked(*harness_);
       serve(checked, *board_);
+      _exit(EXIT_SUCCESS);
+    }
+    if (board_->settings.build == Build::sanitized_behind_fast) {
+      PatrolledHarness patrolled(*harness_);
+      serve(patrolled, *board_);
       _exit(EXIT_SUCCESS);
     }
     // libFuzzer's own default would cut every program short. A later flag outranks this one.
@@ -124,6 +136,9 @@ public:
     const HarnessCall call(*board_, Activity::running, input);
     Verdict verdict = harness_->run(input, board_->counters);
     ++board_->executions;
+    for (const uint64_t event : verdict.events) {
+      event_counters[event % event_counters.size()] = 1;
+    }
     if (supervised_ && !verdict.failure) {
       leak_patrol_.after_input(board_->executions);
     }

@@ -1,5 +1,6 @@
 #include "alloc/ir/text.h"
 #include "fuzz/core/case_text.h"
+#include "fuzz/subjects/builtin/path_contexts.h"
 #include "fuzz/subjects/builtin/pipeline.h"
 #include "fuzz/subjects/builtin/pressure_check.h"
 #include "fuzz/subjects/builtin/subjects.h"
@@ -15,9 +16,7 @@ constexpr uint64_t kRepeatPeriod = 32;
 /// How far back to look for the program that left something behind in the allocator.
 constexpr size_t kRemembered = 256;
 
-/// An input is one program, or several that go through one allocator in turn. Every program is
-/// parsed from its text, even one that the mutator has just printed, so that a saved input replays
-/// exactly.
+/// An input is one program, or several that go through one allocator in turn.
 class PipelineSubject : public Subject {
 public:
   explicit PipelineSubject(const HarnessSettings& settings)
@@ -30,23 +29,22 @@ public:
     Verdict verdict;
     for (const std::string_view text : split_programs(input)) {
       if (verdict.accepted && !verdict.failure) {
-        verdict = run_program(text, counters);
+        std::optional<ir::Program> program = try_parse_program(text);
+        verdict = program
+                      ? run_program(std::make_shared<ir::Program>(*std::move(program)), counters)
+                      : Verdict{.accepted = false};
       }
     }
     return verdict;
   }
 
-private:
-  Verdict run_program(std::string_view text, Counters& counters) {
-    const std::optional<ir::Program> program = try_parse_program(text);
-    if (!program) {
-      return {.accepted = false};
-    }
+  Verdict run_program(const SharedProgram& program, Counters& counters) override {
     PipelineResult result = pipeline_.run(*program);
     if (result.status == Status::invalid_input) {
       return {.accepted = false};
     }
-    count(*program, result, counters);
+    Verdict verdict;
+    count(*program, result, counters, verdict.events);
     if (!result.failure && (settings_.replaying || ++runs_ % kRepeatPeriod == 0)) {
       if (const verifier::Findings findings = check_measures(*program); !findings.empty()) {
         result.failure = to_failure(findings.front());
@@ -55,39 +53,40 @@ private:
       }
     }
     // The fit rule has judged a refusal, so a replay passes. It only adds nothing to a campaign.
-    Verdict verdict{.failure = std::move(result.failure),
-                    .refused = result.status == Status::does_not_fit && !settings_.replaying};
+    verdict.refused = result.status == Status::does_not_fit && !settings_.replaying;
+    verdict.failure = std::move(result.failure);
     if (result.wrong_output) {
       verdict.evidence =
           evidence_of(result.heading(), *program, *result.wrong_output, result.findings.front());
     }
     if (verdict.failure && verdict.failure->rule == "repeat" && !settings_.replaying) {
-      verdict.reproducer = earlier_cause(*program, *verdict.failure) + std::string(text);
+      verdict.reproducer = earlier_cause(*program, *verdict.failure) + ir::print_program(*program);
     }
     latest_ = (latest_ + 1) % kRemembered;
-    recent_[latest_] = text;
+    recent_[latest_] = program;
     return verdict;
   }
 
+private:
   /// A recent program after which alone `program` fails in the same way; else the last one.
-  [[nodiscard]] const std::string& earlier_cause(const ir::Program& program,
-                                                 const Failure& failure) const {
+  [[nodiscard]] std::string earlier_cause(const ir::Program& program,
+                                          const Failure& failure) const {
     for (size_t age = 0; age < kRemembered; ++age) {
-      const std::string& text = recent_[(latest_ + kRemembered - age) % kRemembered];
-      if (text.empty()) {
+      const SharedProgram& earlier = recent_[(latest_ + kRemembered - age) % kRemembered];
+      if (!earlier) {
         break;
       }
       Pipeline pipeline;
-      pipeline.run(ir::parse_program(text));
+      pipeline.run(*earlier);
       PipelineResult result = pipeline.run(program);
       if (result.status == Status::holds) {
         result.failure = compare_with_new_allocator(pipeline, program);
       }
       if (result.failure && result.failure->signature == failure.signature) {
-        return text;
+        return ir::print_program(*earlier);
       }
     }
-    return recent_[latest_];
+    return recent_[latest_] ? ir::print_program(*recent_[latest_]) : "";
   }
 
   static std::optional<Failure> compare_with_new_allocator(const Pipeline& pipeline,
@@ -103,22 +102,21 @@ private:
                         "new one");
   }
 
-  void count(const ir::Program& program, const PipelineResult& result, Counters& counters) {
+  void count(const ir::Program& program, const PipelineResult& result, Counters& counters,
+             std::vector<uint64_t>& events) {
     const bool refused = result.status == Status::does_not_fit;
     counters.add("outcomes", "does-not-fit", refused ? 1 : 0);
     if (refused) {
       return;
     }
     counters.add_program(program.instructions.size());
-    for (const alloc::PathCount& path : pipeline_.allocator().path_counts()) {
-      counters.add("paths", path.name, path.count);
-    }
+    count_paths(pipeline_.allocator().paths(), counters, events);
   }
 
   HarnessSettings settings_;
   Pipeline pipeline_;
   uint64_t runs_ = 0;
-  std::array<std::string, kRemembered> recent_;
+  std::array<SharedProgram, kRemembered> recent_;
   size_t latest_ = 0; ///< The index in `recent_` of the last program.
 };
 

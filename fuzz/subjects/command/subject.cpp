@@ -24,8 +24,9 @@ constexpr size_t kMostRefusalReasons = 32;
 class CommandSubject : public Subject {
 public:
   /// `start_time` is for the greeting, which waits for the allocator to load.
-  CommandSubject(std::string command, const InputLimits& limits, Seconds start_time)
-      : command_(std::move(command)), limits_(limits), start_time_(start_time) {}
+  CommandSubject(std::string command, const HarnessSettings& settings, Seconds start_time)
+      : command_(std::move(command)), limits_(settings.limits), replaying_(settings.replaying),
+        start_time_(start_time) {}
 
   Verdict run(std::string_view text, Counters& counters) override {
     std::optional<ir::Program> program = try_parse_program(text);
@@ -39,7 +40,10 @@ public:
         return {.failure = std::move(greeting.failure), .reproducer = std::string(kGreeting)};
       }
     }
-    Answer answer = ask(ir::print_program(*program), limits_.timeout);
+    // A seed may be large. For a replay, the limits have been raised already.
+    const size_t timeouts = replaying_ ? 1 : 1 + text.size() / kMaxFuzzInputBytes;
+    Answer answer =
+        ask(ir::print_program(*program), limits_.timeout * static_cast<double>(timeouts));
     if (answer.kind == Answer::Kind::failure) {
       return {.failure = std::move(answer.failure)};
     }
@@ -111,6 +115,7 @@ private:
 
   std::string command_;
   InputLimits limits_;
+  bool replaying_;
   Seconds start_time_;
   std::optional<AllocatorProcess> process_;
   std::set<std::string> reasons_;
@@ -138,7 +143,7 @@ SubjectRow find_command_subject(const std::string& command, const InputLimits& l
           .formats = {&rp_format()},
           .make =
               [command, start_time = limits.timeout](const HarnessSettings& settings) {
-                return std::make_unique<CommandSubject>(command, settings.limits, start_time);
+                return std::make_unique<CommandSubject>(command, settings, start_time);
               },
           .switches = trial.wishes().as_switches(),
           .batch_size = 1,
