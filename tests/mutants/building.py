@@ -72,7 +72,8 @@ class Build:
         return home
 
     def _compile(self, target, file, sources):
-        for line in self._commands[target]:
+        # A fast harness is linked with the plain objects too, but its own come first.
+        for line in sorted(self._commands[target], key=lambda line: "_fast.dir/" not in line):
             if " -c " not in line:
                 continue
             words = shlex.split(line)
@@ -83,7 +84,8 @@ class Build:
                 break
         else:
             raise SystemExit(f"{file} is no part of {target}")
-        output = sources / f"{file}.o"
+        layer = re.search(r"([^/]+)\.dir/", words[words.index("-o") + 1])[1]
+        output = sources / f"{file}.{layer}.o"
         if not output.exists():
             words[words.index("-o") + 1] = words[words.index("-MT") + 1] = output
             words[words.index("-MF") + 1] = f"{output}.d"
@@ -100,5 +102,5 @@ class Build:
         words = next(step for step in steps if "-o" in step)
         words = [word for word in words if "--dependency-file=" not in word]
         at = words.index("-o")
-        words[at:at + 2] = [*objects, "-o", output]
+        words[at:at + 2] = [*objects, "-Wl,--allow-multiple-definition", "-o", output]
         subprocess.run(words, cwd=self.folder, check=True)

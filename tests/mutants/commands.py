@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -46,6 +47,7 @@ def signature_of(home, file):
 def fuzz(home, seed, seconds, until_finding):
     """Fuzzes from nothing, with one job. Returns the findings, earliest first, and the time."""
     log = home / "campaign.log"
+    shutil.rmtree(home / "campaign", ignore_errors=True)
 
     def announced():
         marker = "ASSERTION FAILED: "
@@ -59,7 +61,7 @@ def fuzz(home, seed, seconds, until_finding):
              "--harness", ",".join(HARNESSES)], stdout=subprocess.PIPE, stderr=errors)
     try:
         while True:
-            time.sleep(0.05)
+            time.sleep(0.02)
             found = until_finding and announced()
             used = cpu_of_running(campaign.pid)
             if found or used >= seconds or campaign.poll() is not None:

@@ -11,13 +11,13 @@ from statistics import median
 from building import Build, read_mutants
 from commands import HARNESSES, TIMEOUT, cpu_of_finished_children, fuzz, regproof, signature_of
 
-FUZZERS = [f"regproof-fuzz-{name}" for name in HARNESSES]
+FUZZERS = [f"regproof-fuzz-{name}" for name in HARNESSES] + ["regproof-fast-pipeline"]
 SAMPLES = 50
 FIVE = ["subdword-full-write", "vector-smaller-tie", "scc-xor-swap", "slot-duplicate-store",
         "fit-frame-unbudgeted"]
 MOST_GROUPS = 15
 # What is measured, and the most that its median may be.
-MEDIANS = {"seconds": ("seconds to catch", 5), "instructions": ("instructions after reduction", 12),
+MEDIANS = {"seconds": ("seconds to catch, on the worst seed", 1), "instructions": ("instructions after reduction", 12),
            "reduce_seconds": ("seconds to reduce", 10)}
 
 
@@ -35,19 +35,22 @@ def write_samples(build):
 
 def try_fuzzing(build, mutant, samples, options):
     home = build.make(mutant.name, [mutant], FUZZERS)
-    findings, seconds = fuzz(home, options.seed, options.time or 60, until_finding=True)
-    if not findings:
-        return {"faults": [f"survived {seconds:.0f} seconds"]}
+    times = []
+    for seed in options.seeds:
+        findings, seconds = fuzz(home, seed, options.time or 60, until_finding=True)
+        if not findings:
+            return {"faults": [f"survived {seconds:.0f} seconds on seed {seed}"]}
+        # On a busy machine, a hang has used less than its time limit.
+        times.append(seconds + (TIMEOUT if findings[0]["rule"] == "timeout" else 0))
+        if signature_of(home, findings[0]["file"]) != findings[0]["signature"]:
+            return {"faults": [f"its finding on seed {seed} does not replay"]}
     finding = findings[0]
     signature = finding["signature"]
-    # On a busy machine, a hang has used less than its time limit.
-    result = {"signature": signature, "faults": [],
-              "seconds": seconds + (TIMEOUT if finding["rule"] == "timeout" else 0)}
+    result = {"signature": signature, "faults": [], "seconds": max(times), "times": times}
+    if max(times) > (options.time or 60):
+        result["faults"].append(f"it took {max(times):.0f} seconds")
     if signature_of(build.folder, finding["file"]):
         result["faults"].append(f"the unpatched allocator fails on {finding['file']} too")
-    if signature_of(home, finding["file"]) != signature:
-        result["faults"].append("its finding does not replay")
-        return result
 
     reduced = home / "reduced.rp"
     before = cpu_of_finished_children()
@@ -61,8 +64,8 @@ def try_fuzzing(build, mutant, samples, options):
     # The samples are programs, which the copy harness does not take.
     harness = "pipeline" if finding["harness"] == "copy" else finding["harness"]
     result["passed"] = regproof(home, "replay", samples / harness, "--harness", harness)["passed"]
-    if result["passed"] == 0:
-        result["faults"].append("no program passes, so it has lost its trigger")
+    if result["passed"] <= SAMPLES * 2 // 3:
+        result["faults"].append("a third of all programs fail, so its trigger is too broad")
     for fuzzer in FUZZERS:
         if not options.keep:
             (home / fuzzer).unlink()
@@ -124,6 +127,8 @@ def run_each(build, mutants, options):
         if mutant.suite:
             attempt(f"{mutant.name} (tests)", lambda: try_tests(build, mutant))
     print()
+    for seed, times in zip(options.seeds, zip(*(result["times"] for result in fuzzed if "times" in result))):
+        print(f"seconds to catch on seed {seed}: median {median(times):.2f}, most {max(times):.1f}")
     for key, (what, most) in MEDIANS.items():
         if values := [result[key] for result in fuzzed if key in result]:
             print(f"{what}: median {median(values):.1f}, most {max(values):.1f}")
@@ -136,7 +141,7 @@ def run_together(build, mutants, options):
     """A group is a mutant's own if that mutant alone, and no other, gives its reproducer its signature."""
     alone = {mutant.name: build.make(mutant.name, [mutant], FUZZERS) for mutant in mutants}
     home = build.make("together", mutants, FUZZERS)
-    findings, seconds = fuzz(home, options.seed, options.time or 300, until_finding=False)
+    findings, seconds = fuzz(home, options.seeds[0], options.time or 300, until_finding=False)
     with_own_group = set()
     print("| Group | Hits | Caused by |\n|---|--:|---|")
     for finding in findings:
@@ -158,7 +163,9 @@ def main():
                         help="build the mutants in at once, five by default, for one campaign")
     parser.add_argument("--time", type=float, metavar="SECONDS",
                         help="CPU time for each campaign: 60, or 300 with --together")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", dest="seeds", metavar="N[,N...]", default=[1],
+                        type=lambda text: [int(seed) for seed in text.split(",")],
+                        help="a campaign for each, of which the slowest counts")
     parser.add_argument("--resume", action="store_true",
                         help="take over the results of mutants that an earlier run caught")
     parser.add_argument("--keep", action="store_true", help="keep the binaries of caught mutants")
