@@ -37,6 +37,40 @@ bool is_safe_to_read(Format& format, const std::string& text, Seconds patience) 
   return run_isolated(read, {.timeout = patience, .memory_mib = SIZE_MAX}).has_value();
 }
 
+/// Searches with `sieve`, in which the failure has the signature `sifted_as`.
+ReducedCase reduce_through(Replayer& sieve, const std::string& sifted_as, Replayer& replayer,
+                           const std::string& text, Verdict& verdict, Seconds budget) {
+  const std::string signature = verdict.failure.value().signature;
+  const KeptFailure goal{text, sifted_as};
+  std::vector<Candidate> milestones{{text}}; // Each a tenth smaller than the one before.
+  const auto sift = [&](std::span<const Candidate> candidates) {
+    const Survivors survivors = sieve.sift(goal, candidates);
+    if (!survivors.kept.empty() &&
+        10 * candidates[survivors.kept[0]].text.size() < 9 * milestones.back().text.size()) {
+      milestones.push_back(candidates[survivors.kept[0]]);
+    }
+    return survivors;
+  };
+  ReducedCase result =
+      reduce_case(replayer.subject().formats, replayer.settings().machine, text, sift, budget);
+
+  // The search is hasty, so the result is the smallest that fails alone and under the real limits.
+  try {
+    for (; !milestones.empty(); milestones.pop_back(), result.finished = false) {
+      Verdict seen = replayer.diagnose(result.best.text);
+      if (seen.shows(signature)) {
+        result.best.text = seen.reproducer.empty() ? result.best.text : seen.reproducer;
+        verdict = std::move(seen);
+        break;
+      }
+      result.best = milestones.back();
+    }
+  } catch (const Interrupted&) {
+    result.finished = false;
+  }
+  return result;
+}
+
 } // namespace
 
 ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine& machine,
@@ -73,49 +107,35 @@ ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine
 
 ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict& verdict,
                            Seconds budget) {
+  const Clock::time_point start = Clock::now();
   const Failure failure = verdict.failure.value();
-  const KeptFailure goal{text, failure.signature};
-  const Machine& machine = replayer.settings().machine;
   // A candidate that hangs costs the whole time limit, so the search uses a short one.
   InputLimits hasty = replayer.settings().limits;
   hasty.trace_stack = false;
   hasty.timeout = std::min<Seconds>(hasty.timeout, failure.rule == "timeout" ? 250ms : 3s);
-  const SubjectRow& subject = replayer.subject();
-  // It is several times as fast without the sanitizers, if the fault shows there too.
-  Replayer sieve(subject, hasty, machine, Build::fast);
-  try {
-    if (subject.fast_binary.empty() || !sieve.diagnose(text).shows(goal.signature)) {
-      sieve = Replayer(subject, hasty, machine);
-    }
-  } catch (const Interrupted&) {
-    return {.best = {text}};
-  }
-  std::vector<Candidate> milestones{{text}}; // Each a tenth smaller than the one before.
-  const auto sift = [&](std::span<const Candidate> candidates) {
-    const Survivors survivors = sieve.sift(goal, candidates);
-    if (!survivors.kept.empty() &&
-        10 * candidates[survivors.kept[0]].text.size() < 9 * milestones.back().text.size()) {
-      milestones.push_back(candidates[survivors.kept[0]]);
-    }
-    return survivors;
-  };
-  ReducedCase result = reduce_case(subject.formats, machine, text, sift, budget);
 
-  // The search is hasty, so the result is the smallest that fails alone and under the real limits.
-  try {
-    for (; !milestones.empty(); milestones.pop_back(), result.finished = false) {
-      Verdict seen = replayer.diagnose(result.best.text);
-      if (seen.shows(goal.signature)) {
-        result.best.text = seen.reproducer.empty() ? result.best.text : seen.reproducer;
-        verdict = std::move(seen);
-        break;
+  // The fast build goes first if it fails at all. A crash has another name there, and the search
+  // may stray to another crash, so the sanitized build then has its say with what time is left.
+  ReducedCase first{.best = {text}};
+  if (!replayer.subject().fast_binary.empty()) {
+    Replayer fast(replayer.subject(), hasty, replayer.settings().machine, Build::fast);
+    try {
+      if (const std::optional<Failure> seen = fast.diagnose(text).failure) {
+        first = reduce_through(fast, seen->signature, replayer, text, verdict, budget);
       }
-      result.best = milestones.back();
+    } catch (const Interrupted&) {
+      return first;
     }
-  } catch (const Interrupted&) {
-    result.finished = false;
   }
-  return result;
+  const Seconds left = budget - (Clock::now() - start);
+  if (first.finished || interrupted() || (first.tries != 0 && left <= Seconds())) {
+    return first;
+  }
+  Replayer sieve(replayer.subject(), hasty, replayer.settings().machine);
+  ReducedCase second =
+      reduce_through(sieve, failure.signature, replayer, first.best.text, verdict, left);
+  second.tries += first.tries;
+  return second;
 }
 
 } // namespace regproof::fuzz

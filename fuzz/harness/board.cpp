@@ -1,5 +1,6 @@
 #include "fuzz/harness/board.h"
 
+#include "fuzz/core/at_hand.h"
 #include "fuzz/core/dice.h"
 #include "fuzz/harness/program_image.h"
 
@@ -52,10 +53,14 @@ void CaseAtHand::set(std::string_view text) {
   is_image_ = false;
 }
 
+void CaseAtHand::set(const ir::Program& program) {
+  size_ = write_image(program, bytes_);
+  is_image_ = true;
+}
+
 void CaseAtHand::set(const NewCase& made) {
   if (made.text.empty() && made.program) {
-    size_ = write_image(*made.program, bytes_);
-    is_image_ = true;
+    set(*made.program);
   } else {
     set(made.text);
   }
@@ -85,7 +90,12 @@ Board& map_board() {
     std::fputs("this harness and regproof come from different sources: rebuild both\n", stderr);
     _exit(EXIT_FAILURE);
   }
-  return *static_cast<Board*>(memory);
+  Board& board = *static_cast<Board*>(memory);
+  listen_for_programs([&board](const ir::Program& program) {
+    board.input.set(program);
+    board.activity = Activity::running;
+  });
+  return board;
 }
 
 std::vector<NewCase> generate_step(Format& format, Board& board) {

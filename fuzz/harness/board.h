@@ -31,6 +31,7 @@ public:
   CaseAtHand() {} // NOLINT(modernize-use-equals-default): that would fill the room with zeros.
 
   void set(std::string_view text);
+  void set(const ir::Program& program);
   void set(const NewCase& made);
 
   [[nodiscard]] std::string text() const;
@@ -60,7 +61,8 @@ struct Board {
   CaseAtHand input;
 };
 
-/// For a worker that is a program of its own. It exits if regproof has another idea of a board.
+/// For a worker that is a program of its own. Announced programs go on the board from now on. It
+/// exits if regproof has another idea of a board.
 Board& map_board();
 
 /// Marks the board for as long as one call into the subject or its format lasts.

@@ -242,6 +242,25 @@ bb0:
   pair.rejects({"v0.h1, v3.h0", "v1.h1, v3.h0"}, "flow/wrong-");
 }
 
+TEST(Flow, AVectorCopyOfAScalarIsUndefinedJustWhereThatIs) {
+  const Pair pair(R"(
+bb0:
+  #0 %0:s1, %1:v1 = def
+  #1 %2:s2 = create undef:s1, %0
+  #2 %3:v2 = copy %2
+  #3 use %3[0:4], %3[4:8], %3[2:6]
+  #4 exit)",
+                  R"(
+bb0:
+  #0 s0, v0 = def
+     v2 = copy s0
+     v3.h1 = copy v2.h0
+  #3 use v0, v2, v3
+  #4 exit)");
+  pair.rejects({"use v0, v2", "use v0, v0"}, "flow/");
+  pair.rejects({"v2, v3\n", "v2, v2\n"}, "flow/");
+}
+
 TEST(Flow, CommutedOperandsSwapTogether) {
   const Pair pair("bb0:\n #0 %0:v1, %1:v1, %2:v1 = def\n #1 op %0, %1, %2 commute=0,1\n #2 exit",
                   "bb0:\n #0 v0, v1, v2 = def\n #1 op v0, v1, v2\n #2 exit");

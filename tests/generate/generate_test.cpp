@@ -68,6 +68,21 @@ TEST(Generate, EachSwitchTurnsItsFeatureOff) {
   }
 }
 
+TEST(Generate, AnIdiomDoesWithoutAnOperationThatIsOff) {
+  Policy policy;
+  for (const Feature feature : {Feature::copy, Feature::copy_chain, Feature::copy_back,
+                                Feature::create, Feature::split, Feature::extract, Feature::insert,
+                                Feature::shuffle, Feature::divergent_if, Feature::divergent_loop}) {
+    policy[feature] = Switch::off;
+  }
+  Generator generator(policy);
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    for (const Instruction& instruction : generator.generate({.seed = seed}).instructions) {
+      ASSERT_LE(instruction.opcode, Opcode::phi) << "seed " << seed;
+    }
+  }
+}
+
 TEST(Generate, WithEverySwitchOffCodeIsStraightAndUnconstrained) {
   Policy policy;
   policy.entries.fill(Switch::off);

@@ -97,10 +97,10 @@ class Build:
         return output
 
     def _link(self, target, objects, output):
-        """An object that comes before the archives keeps its unpatched twin out."""
+        """An object that comes before all archives keeps its unpatched twin out."""
         steps = [shlex.split(step) for step in self._commands[target][-1].split(" && ")]
         words = next(step for step in steps if "-o" in step)
         words = [word for word in words if "--dependency-file=" not in word]
-        at = words.index("-o")
-        words[at:at + 2] = [*objects, "-Wl,--allow-multiple-definition", "-o", output]
+        words[words.index("-o") + 1] = output
+        words[1:1] = [*objects, "-Wl,--allow-multiple-definition"]
         subprocess.run(words, cwd=self.folder, check=True)

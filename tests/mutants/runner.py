@@ -54,7 +54,7 @@ def try_fuzzing(build, mutant, samples, options):
 
     reduced = home / "reduced.rp"
     before = cpu_of_finished_children()
-    regproof(home, "reduce", finding["file"], "-o", reduced, "--time", "120")
+    regproof(home, "reduce", finding["file"], "-o", reduced, "--time", "60")
     result["reduce_seconds"] = cpu_of_finished_children() - before
     result["instructions"] = len(re.findall(r"^  +[^ ;]", reduced.read_text(), re.MULTILINE))
     result["replays"] = signature_of(home, reduced) == signature

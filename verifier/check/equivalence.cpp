@@ -225,12 +225,25 @@ bool Equivalence::is_zero(Byte first, unsigned size) const {
          (facts.kind == WordKind::truth || (facts.boolean && facts.kind != WordKind::merge));
 }
 
+/// Such a claim holds against anything, so it would be followed through every merge of the program.
+bool Equivalence::samples_undefined(const Claim& claim) {
+  const Word scalar = (*symbols_)[claim.wanted.word()].source;
+  for (unsigned i = 0; i < claim.size; ++i) {
+    const Byte byte = symbols_->resolve(Byte(scalar, claim.wanted.index() + i));
+    if ((*symbols_)[byte.word()].kind != WordKind::undefined) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool Equivalence::step(Claim claim) {
   claim =
       with(claim, symbols_->resolve(claim.wanted.word()), symbols_->resolve(claim.found.word()));
   const WordKind wanted = (*symbols_)[claim.wanted.word()].kind;
   const WordKind found = (*symbols_)[claim.found.word()].kind;
-  if (wanted == WordKind::undefined || claim.wanted == claim.found) {
+  if (wanted == WordKind::undefined || claim.wanted == claim.found ||
+      (wanted == WordKind::sample && samples_undefined(claim))) {
     return true;
   }
   if (wanted == WordKind::mix || found == WordKind::mix) {

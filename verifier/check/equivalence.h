@@ -71,6 +71,7 @@ private:
   bool looks_equal(Word wanted, Word found);
 
   [[nodiscard]] bool is_zero(Byte first, unsigned size) const;
+  bool samples_undefined(const Claim& claim);
   bool step(Claim claim);
   bool fail(const Claim& claim, Mismatch::Cause cause = Mismatch::Cause::different);
   void split(const Claim& claim);

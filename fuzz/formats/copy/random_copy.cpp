@@ -22,8 +22,7 @@ public:
     case_ = {};
     choose_target(machine);
     const unsigned most_sgprs = std::min(case_.target.max_registers().sgprs, ir::kVcc.dword());
-    case_.copy.files = {1 + dice_.below(dice_.percent(10) ? ir::kMaxVgprs : 8),
-                        dice_.below(dice_.percent(10) ? most_sgprs + 1 : 9)};
+    case_.copy.files = {any_vgpr_count(), dice_.below(dice_.percent(10) ? most_sgprs + 1 : 9)};
     case_.copy.entries.push_back({.to = ir::kM0});
     for (unsigned edits = 1 + dice_.below(6); edits > 0; --edits) {
       add_entries();
@@ -72,6 +71,17 @@ private:
     case_.target.processor = machine.processor;
     case_.target.wave_size =
         case_.target.info().wave32 ? machine.wave_size.value_or(dice_.percent(50) ? 32 : 64) : 64;
+  }
+
+  /// Encodings, and words of bits, end at multiples of 64, so the window often lies across one.
+  unsigned any_vgpr_count() {
+    constexpr unsigned kWord = 64;
+    const unsigned kind = dice_.below(100);
+    if (kind < 15) {
+      const unsigned boundary = kWord * dice_.between(1, ir::kMaxVgprs / kWord);
+      return std::min(boundary + dice_.between(2, kWindowDwords - 2), ir::kMaxVgprs);
+    }
+    return 1 + dice_.below(kind < 20 ? ir::kMaxVgprs : 8);
   }
 
   EntryShape any_shape() {

@@ -77,7 +77,7 @@ public:
   ir::Value random_type(ir::Bank bank, unsigned max_dwords);
   ir::Operand random_constant(ir::Value type);
 
-  /// A random value of `values` that `accepts` takes, if there is one.
+  /// A random value of `values`, or the focus, that `accepts` takes, if there is one.
   template <class Accepts> ir::ValueId find(const Scope& values, Accepts accepts) {
     if (focus && accepts(focus) && dice.percent(60)) {
       return focus;
@@ -89,7 +89,7 @@ public:
         return value;
       }
     }
-    return {};
+    return focus && accepts(focus) ? focus : ir::ValueId();
   }
   ir::ValueId find_in_bank(ir::Bank bank, unsigned min_size = 1);
   /// A value of `values`, or a range of one, that a copy can turn into what is wanted.

@@ -3,6 +3,8 @@
 #include "fuzz/core/dice.h"
 #include "fuzz/formats/rp/policy.h"
 
+#include <algorithm>
+
 namespace regproof::fuzz {
 
 /// Every random choice for one program, with the features that it may use.
@@ -27,6 +29,11 @@ public:
     chances_[feature] = policy_[feature] == Switch::off ? 0 : chance;
   }
 
+  /// Whether the policy has none of them off, whatever this program has drawn.
+  [[nodiscard]] bool permits(std::initializer_list<Feature> features) const {
+    return std::ranges::none_of(features,
+                                [this](Feature one) { return policy_[one] == Switch::off; });
+  }
   [[nodiscard]] bool allows(Feature feature) const { return chances_[feature] != 0; }
   /// For an opportunity that may still come to nothing; `note` it if it does not.
   bool wants(Feature feature) { return allows(feature) && percent(chances_[feature]); }

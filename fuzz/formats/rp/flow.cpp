@@ -56,7 +56,10 @@ void Flow::emit_wave_code() {
        ++i) {
     emit_code(builder_);
   }
-  if (builder_.size() + 4 <= end_ && builder_.dice.uses(Feature::exec_detour)) {
+  if (builder_.size() + 4 <= end_ &&
+      builder_.dice.permits(
+          {Feature::wave_code, Feature::exec_operand, Feature::copy, Feature::constant_copy}) &&
+      builder_.dice.uses(Feature::exec_detour)) {
     emit_exec_detour();
   }
 }

@@ -11,6 +11,9 @@ namespace {
 
 /// A program has a few constants, which it makes into values again and again.
 bool emit_constant_value(Builder& builder) {
+  if (!builder.dice.permits({Feature::copy, Feature::constant_copy})) {
+    return false;
+  }
   constexpr size_t kConstants = 3;
   const Bank bank = builder.per_lane && builder.dice.percent(55) ? Bank::vector : Bank::scalar;
   const size_t index = builder.dice.below(kConstants);
@@ -74,6 +77,9 @@ bool emit_repetition(Builder& builder) {
 
 /// Makes a vector of the latest values of a bank, such as the phis of its components.
 bool emit_gather(Builder& builder) {
+  if (!builder.dice.permits({Feature::create})) {
+    return false;
+  }
   const Bank bank = builder.random_bank();
   const unsigned most = std::min(builder.room(bank), builder.dice.between(2, 6)) * kDwordBytes;
   Sketch& sketch = builder.sketch;
@@ -113,11 +119,12 @@ bool emit_componentwise(Builder& builder) {
     return type.bank == bank && type.size > grain && type.size % grain == 0 &&
            dwords_for(type.size) <= builder.room(bank);
   });
-  if (!vector) {
+  if (!vector || !dice.permits({Feature::split, Feature::create})) {
     return false;
   }
   Sketch& sketch = builder.sketch;
-  if (const unsigned grains = builder.type(vector).size / grain; grains > 2 && dice.percent(40)) {
+  if (const unsigned grains = builder.type(vector).size / grain;
+      grains > 2 && dice.permits({Feature::extract}) && dice.percent(40)) {
     const unsigned taken = dice.between(2, grains - 1);
     sketch.reset(Opcode::extract);
     sketch.head.byte_offset = static_cast<uint8_t>(grain * dice.between(0, grains - taken));

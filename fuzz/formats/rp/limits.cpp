@@ -1,5 +1,7 @@
 #include "fuzz/formats/rp/limits.h"
 
+#include "fuzz/core/at_hand.h"
+
 #include <algorithm>
 
 namespace regproof::fuzz {
@@ -48,6 +50,7 @@ std::optional<unsigned> draw_limit(FeatureDice& dice, const Need& need) {
 template <class Choose>
 bool RegisterLimits::set(Program& program, const Machine& machine, Choose choose) {
   Header& header = program.header;
+  announce_program(program);
   const auto needs = allocator_.measure_valid(program);
   bool fits = true;
   const auto set_one = [&](std::optional<unsigned>& limit, std::optional<unsigned> given,

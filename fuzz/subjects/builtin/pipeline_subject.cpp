@@ -23,7 +23,8 @@ public:
       : settings_(settings), pipeline_(settings.verify_every_stage) {}
 
   Verdict run(std::string_view input, Counters& counters) override {
-    if (settings_.replaying) {
+    // ASan sees far more in memory that is new, and has yet to grow.
+    if (settings_.replaying || settings_.build == Build::sanitized_behind_fast) {
       pipeline_ = Pipeline(settings_.verify_every_stage);
     }
     Verdict verdict;

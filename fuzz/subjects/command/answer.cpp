@@ -43,10 +43,13 @@ Switches FeatureWishes::as_switches() const {
   Switches all{};
   for (const FeatureInfo& info : kFeatures) {
     const Switch wish = switches[info.feature];
-    const bool is_left_out = wish == Switch::varied && restricted && !named_by_only[info.feature];
-    const bool is_for_built_in = info.feature == Feature::force_option ||
-                                 info.feature == Feature::disable_option ||
-                                 info.feature == Feature::no_recolour;
+    // An allocator need not know that word.
+    const bool must_be_named = restricted || info.feature == Feature::unaligned;
+    const bool is_left_out =
+        wish == Switch::varied && must_be_named && !named_by_only[info.feature];
+    const bool is_for_built_in =
+        info.feature == Feature::force_option || info.feature == Feature::disable_option ||
+        info.feature == Feature::no_recolour || info.feature == Feature::no_dword_search;
     all[static_cast<size_t>(info.feature)] = is_left_out || is_for_built_in ? Switch::off : wish;
   }
   return all;
