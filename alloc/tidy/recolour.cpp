@@ -14,7 +14,7 @@ constexpr size_t kLeastSteps = 16;
 constexpr size_t kThickness = 12;
 
 /// A program takes at most this many steps, and one more for each instruction.
-constexpr size_t kLeastBudget = 20'000;
+constexpr size_t kMostSteps = 20'000;
 
 /// In any other program, the moves that make room are searched if there are no more than this.
 constexpr size_t kFewMoves = 12;
@@ -187,7 +187,7 @@ void Recolourer::run(const Liveness& liveness, const Assignment& assignment, con
   cursor_block_ = {};
   writer_.reset(assigned);
   const size_t budget =
-      std::min(kExtraSteps + kStepsPerMove * moves, kLeastBudget + assigned.instructions.size());
+      std::min(kExtraSteps + kStepsPerMove * moves, kMostSteps + assigned.instructions.size());
   for (const Candidate& candidate : std::views::reverse(candidates_)) {
     const size_t steps = budget * candidate.moves / moves;
     if (steps < kLeastSteps) {

@@ -7,6 +7,7 @@
 #include "fuzz/core/user_error.h"
 #include "fuzz/os/files.h"
 
+#include <ctime>
 #include <filesystem>
 #include <unordered_map>
 #include <unordered_set>
@@ -59,17 +60,16 @@ public:
     // The first batch may be what a worker has died in.
     bool goes_on = run_generated();
     while (goes_on && !board_.finishing) {
-      if (const Clock::time_point now = Clock::now(); now >= next_reload_) {
+      if (const Seconds start = now(); start >= next_reload_) {
         reload();
-        next_reload_ = now + kReloadCost * (Clock::now() - now);
+        next_reload_ = start + kReloadCost * (now() - start);
       }
-      Source& source = *std::ranges::min_element(sources_, {}, &Source::load);
-      is_sampled_ = source.sampled * kSanitizedPart < source.used - kHeadStart;
-      const Clock::time_point start = Clock::now();
-      goes_on = source.run();
-      const Seconds time = Clock::now() - start;
-      source.used += time;
-      source.sampled += is_sampled_ ? time : Seconds();
+      // Or else fresh programs would claim its events, and each run would add a corpus of its own.
+      if (is_fast() && !unread_.empty()) {
+        goes_on = run_unread();
+        continue;
+      }
+      goes_on = run_neediest_source();
     }
     board_.batch.begin = board_.batch.end;
   }
@@ -93,6 +93,23 @@ private:
   static std::string family_of(const std::string& text) { return text.substr(0, text.find('\n')); }
 
   [[nodiscard]] bool is_fast() const { return board_.settings.build == Build::fast; }
+
+  /// A fast worker does all its work itself, and is often paused.
+  [[nodiscard]] Seconds now() const {
+    return is_fast() ? Seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC)
+                     : Clock::now().time_since_epoch();
+  }
+
+  bool run_neediest_source() {
+    Source& source = *std::ranges::min_element(sources_, {}, &Source::load);
+    is_sampled_ = source.sampled * kSanitizedPart < source.used - kHeadStart;
+    const Seconds start = now();
+    const bool goes_on = source.run();
+    const Seconds time = now() - start;
+    source.used += time;
+    source.sampled += std::exchange(is_sampled_, false) ? time : Seconds();
+    return goes_on;
+  }
 
   bool run_fresh() {
     board_.batch = {dice_.next() >> 16, 0, batch_size_, batch_size_};
@@ -215,8 +232,9 @@ private:
     const std::optional<std::vector<Verdict>> verdicts = run_cases(subject_, cases, board_);
     for (size_t i = 0; verdicts && i < cases.size(); ++i) {
       const Verdict& verdict = (*verdicts)[i];
-      // The mutants of a failure would mostly fail in the same way.
-      if (verdict.failure || !verdict.accepted || !verdict.unjudged.empty()) {
+      // The mutants of a failure would mostly fail in the same way. Our own refusals are judged.
+      if (verdict.failure || !verdict.accepted || (verdict.refused && !is_fast()) ||
+          !verdict.unjudged.empty()) {
         continue;
       }
       const bool is_large =
@@ -265,7 +283,7 @@ private:
   SeedStore seeds_{Descriptor(kSeedsDescriptor)};
   NewCase seed_; ///< The one at hand.
   uint64_t variations_ = 0;
-  Clock::time_point next_reload_;
+  Seconds next_reload_{};
   std::vector<Source> sources_;
   bool is_sampled_ = false; ///< The case at hand.
   std::vector<Entry> corpus_;

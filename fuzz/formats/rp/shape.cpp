@@ -90,7 +90,7 @@ ProgramShape draw_shape(FeatureDice& dice, const Request& request, uint32_t size
     favour_blocks(dice);
   }
   if (scale == Scale::long_shader) {
-    dice.favour(Feature::plain_code, dice.between(85, 98));
+    dice.favour(Feature::plain_code, dice.between(88, 98));
     dice.favour(Feature::force_option, 0);
   }
   ProgramShape shape;
