@@ -59,9 +59,11 @@ public:
 
 private:
   Verdict judge(const CopyCase& one, Counters& counters) {
-    lowering_.reset_counts();
-    const bool lowered = lowering_.lower(one.copy, alloc::Repertoire::of(one.target), sequence_);
-    const alloc::CopyCounts& counts = lowering_.counts();
+    // With new memory, what a sanitizer sees depends on the case alone.
+    alloc::CopyLowering lowering;
+    std::vector<ir::MachineInstruction> sequence;
+    const bool lowered = lowering.lower(one.copy, alloc::Repertoire::of(one.target), sequence);
+    const alloc::CopyCounts& counts = lowering.counts();
     counters.add("copies", "refused", lowered ? 0 : 1);
     counters.add("copies", "scc-saves", counts.scc_saves);
     counters.add("copies", "subdword-cycles", counts.subdword_cycles);
@@ -75,19 +77,17 @@ private:
                                                    "the lowering refused a copy that has every "
                                                    "register it needs")};
     }
-    const verifier::Findings findings = checker_.check_copy(one.target, one.copy, sequence_);
+    const verifier::Findings findings = checker_.check_copy(one.target, one.copy, sequence);
     if (findings.empty()) {
       return {};
     }
     const verifier::Finding& first = findings.front();
     return {.failure = to_failure(first),
-            .evidence = {"The lowered copy", ir::print_program(as_program(one, sequence_)), "",
-                         1 + first.output_instruction.value_or(sequence_.size()), first.at}};
+            .evidence = {"The lowered copy", ir::print_program(as_program(one, sequence)), "",
+                         1 + first.output_instruction.value_or(sequence.size()), first.at}};
   }
 
-  alloc::CopyLowering lowering_;
   verifier::Checker checker_;
-  std::vector<ir::MachineInstruction> sequence_;
 };
 
 } // namespace

@@ -76,14 +76,19 @@ void Pipeline::verify_outputs(const ir::Program& input, PipelineResult& result) 
 }
 
 void Pipeline::verify_each_stage(const ir::Program& input, PipelineResult& result) {
-  // Every stage builds on liveness, so a fault there is the first to blame.
-  const auto start = Clock::now();
-  fail_on(result, check_measures(input));
-  result.check_time += Clock::now() - start;
+  // The allocator goes first, so that a crash is in the same place as without these checks.
   result.outcome =
       allocator_.allocate_valid(input, [&](std::string_view stage, const ir::Program& output) {
         verify(input, stage, output, result);
       });
+  // Every stage builds on liveness, so a fault there is the first to blame.
+  const auto start = Clock::now();
+  if (verifier::Findings findings = check_measures(input); !findings.empty()) {
+    result.stage.clear();
+    result.wrong_output.reset();
+    fail_on(result, std::move(findings));
+  }
+  result.check_time += Clock::now() - start;
   judge_outcome(input, result);
 }
 
