@@ -16,8 +16,9 @@ SAMPLES = 50
 FIVE = ["subdword-full-write", "vector-smaller-tie", "scc-xor-swap", "slot-duplicate-store",
         "fit-frame-unbudgeted"]
 MOST_GROUPS = 15
-# What is measured, and the most that its median may be.
-MEDIANS = {"seconds": ("seconds to catch, on the worst seed", 1), "instructions": ("instructions after reduction", 12),
+MEDIAN_SECONDS = 1  # To catch a mutant, on each seed.
+# What else is measured, and the most that its median may be.
+MEDIANS = {"instructions": ("instructions after reduction", 12),
            "reduce_seconds": ("seconds to reduce", 10)}
 
 
@@ -129,6 +130,8 @@ def run_each(build, mutants, options):
     print()
     for seed, times in zip(options.seeds, zip(*(result["times"] for result in fuzzed if "times" in result))):
         print(f"seconds to catch on seed {seed}: median {median(times):.2f}, most {max(times):.1f}")
+        if median(times) >= MEDIAN_SECONDS and not options.names:
+            faults.append(f"the median of the seconds to catch on seed {seed} is not below {MEDIAN_SECONDS}")
     for key, (what, most) in MEDIANS.items():
         if values := [result[key] for result in fuzzed if key in result]:
             print(f"{what}: median {median(values):.1f}, most {max(values):.1f}")
