@@ -62,9 +62,8 @@ std::shared_ptr<const fuzz::SeedStore> import_seeds(const fuzz::SubjectRow& row,
                                           {fmt::format("{}; left out of the seeds", error.what())});
                                     }};
   for (const std::string& path : fuzz::list_files(options.seeds, import.wants)) {
-    const std::string text = fuzz::read_text(path);
     try {
-      import.read(path, text, options.machine, observer);
+      import.read(path, fuzz::read_text(path), options.machine, observer);
     } catch (const fuzz::UserError& error) {
       observer.skip(error);
     }

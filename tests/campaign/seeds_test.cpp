@@ -70,6 +70,7 @@ TEST_F(Seeds, AlsoGoToTheUsersOwnAllocator) {
   write("seeds/mine.rp",
         "regproof 1\ntarget gfx9\nbb0:\n  %0:v1 = a\n  %1:v1 = b\n  my_own %0, %1\n  exit\n");
   write("seeds/cut.rp", "regproof 1\n");
+  write("seeds/binary.log", std::string("a\0\0b", 4));
   EXPECT_TRUE(eventually([&] {
     const Ran ran = fuzz_briefly("--allocator 'tee -a seen | " REGPROOF_SOURCE_DIR
                                  "/corpus/examples/allocator.py'");
