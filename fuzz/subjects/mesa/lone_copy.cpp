@@ -55,7 +55,7 @@ SelectedShader shader_of(const CopySite& site, const ir::Target& target, const S
   const bool scc_is_taken = !site.copy.dead.contains(ir::kScc) ||
                             std::ranges::any_of(site.results, is_scc) ||
                             std::ranges::any_of(site.operands, is_scc);
-  SelectedShader shader{.setup = setup, .temporaries{1}};
+  SelectedShader shader{.setup = setup, .temporaries = std::vector<RegisterClass>(1)};
   // p_wqm is a plain copy, which newer versions no longer have.
   Operation copy{.opcode = std::string(site.opcode == "p_wqm" ? "p_parallelcopy" : site.opcode),
                  .modifiers = fmt::format("{}:{}", scc_is_taken ? "scratch_beside_scc" : "scratch",
