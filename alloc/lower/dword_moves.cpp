@@ -128,7 +128,9 @@ void DwordMoves::match_pairs() {
       if (!at(low).partner && move_pair(low, at(low).from, at(high).from, setting_)) {
         for (const auto& [reg, partner] : {std::pair(low, high), std::pair(high, low)}) {
           at(reg).partner = partner;
-          at(reg).readers -= at(partner).from.at == reg ? 1 : 0;
+          if (at(partner).from.at == reg) {
+            --at(reg).readers;
+          }
         }
       }
     }
@@ -140,7 +142,9 @@ void DwordMoves::part(Location reg) {
   tangle_ = Tangle::chain;
   const Location partner = std::exchange(at(reg).partner, {});
   at(partner).partner = {};
-  at(partner).readers += at(reg).from.at == partner ? 1 : 0;
+  if (at(reg).from.at == partner) {
+    ++at(partner).readers;
+  }
 }
 
 /// Puts the moves that are on no cycle in `trees_`, each after all that read its destination.

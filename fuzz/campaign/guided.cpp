@@ -31,8 +31,6 @@ constexpr unsigned kVariationsInARow = 8;
 /// In a fast build, the cases that have taken one part in so many of the time go on to the
 /// sanitizers though they show nothing new. Those take about five times as long.
 constexpr int kSanitizedPart = 80;
-/// In instructions. The events of a larger program are left for a small one to claim.
-constexpr size_t kLargestKept = 400;
 /// Of so many parents that are drawn, the one with the rarest event is mutated.
 constexpr unsigned kTournament = 4;
 
@@ -237,8 +235,9 @@ private:
           !verdict.unjudged.empty()) {
         continue;
       }
+      // Its events are left for a small one to claim.
       const bool is_large =
-          cases[i].program && cases[i].program->instructions.size() > kLargestKept;
+          cases[i].program && cases[i].program->instructions.size() > kMaxCorpusInstructions;
       const std::vector<uint64_t> fresh =
           is_large ? std::vector<uint64_t>() : new_among(verdict.events);
       if (is_fast() && (!fresh.empty() || is_sampled_) &&

@@ -20,8 +20,9 @@ bool breaks_a_limit(const Failure& failure) {
 
 } // namespace
 
-Relay::Relay(const SubjectRow& subject, const HarnessSettings& settings)
-    : subject_(&subject), settings_(settings) {
+Relay::Relay(const SubjectRow& subject, const HarnessSettings& settings,
+             std::function<void()> on_kill)
+    : subject_(&subject), settings_(settings), on_kill_(std::move(on_kill)) {
   settings_.build = Build::sanitized_behind_fast;
 }
 
@@ -57,6 +58,7 @@ void Relay::settle(Verdict sanitized) {
   Verdict fast = std::move(sent_.front());
   sent_.pop_front();
   ++judged_;
+  is_retrying_ = false;
   if (sanitized.failure) {
     if (fast.failure) {
       (fast.shows(sanitized.failure->signature) ? agreed_ : renamed_)
@@ -73,6 +75,25 @@ void Relay::settle(Verdict sanitized) {
   }
 }
 
+void Relay::bury() {
+  if (std::optional<Failure> cause = worker_->cause_of_death(); !cause) {
+    on_kill_();
+    // Twice over, the case may be why the machine runs short. It is left with the fast verdict.
+    is_retrying_ = !sent_.empty() && !is_retrying_;
+    if (!sent_.empty() && !is_retrying_) {
+      if (sent_.front().failure) {
+        settled_.push_back(std::move(sent_.front()));
+      }
+      sent_.pop_front();
+    }
+  } else if (!sent_.empty()) {
+    settle({.failure = std::move(cause)});
+  }
+  std::move(sent_.rbegin(), sent_.rend(), std::front_inserter(waiting_));
+  sent_.clear();
+  worker_.reset();
+}
+
 std::vector<Verdict> Relay::update(bool may_run) {
   if (!worker_ && has_turn_ && may_run) {
     worker_ = std::make_unique<Worker>(*subject_, settings_);
@@ -84,12 +105,7 @@ std::vector<Verdict> Relay::update(bool may_run) {
       settle(as_verdict(*std::move(answer)));
     }
     if (worker_->ended()) {
-      if (!sent_.empty()) {
-        settle({.failure = worker_->cause_of_death()});
-      }
-      std::move(sent_.rbegin(), sent_.rend(), std::front_inserter(waiting_));
-      sent_.clear();
-      worker_.reset();
+      bury();
     } else if (has_turn_ && may_run) {
       send_more();
     }
@@ -105,9 +121,12 @@ std::vector<Verdict> Relay::stop() {
   worker_.reset();
   std::ranges::move(std::exchange(waiting_, {}), std::back_inserter(sent_));
   std::set<std::string> kinds = renamed_;
+  std::vector<Verdict> repeats;
   for (Verdict& one : std::exchange(sent_, {})) {
     if (one.failure && kinds.insert(one.failure->signature).second) {
       add(std::move(one));
+    } else if (one.failure) {
+      repeats.push_back(std::move(one));
     }
   }
   flush();
@@ -120,6 +139,10 @@ std::vector<Verdict> Relay::stop() {
   for (std::deque<Verdict>* unsettled : {&sent_, &waiting_}) {
     std::ranges::move(std::exchange(*unsettled, {}), std::back_inserter(failures));
   }
+  // The others would come under a name that a sanitizer may not give them.
+  std::ranges::copy_if(repeats, std::back_inserter(failures), [this](const Verdict& one) {
+    return agreed_.contains(one.failure->signature);
+  });
   return failures;
 }
 

@@ -3,6 +3,7 @@
 #include "fuzz/campaign/worker.h"
 
 #include <deque>
+#include <functional>
 #include <set>
 
 namespace regproof::fuzz {
@@ -12,7 +13,8 @@ namespace regproof::fuzz {
 /// cause, and it is that build which replays it.
 class Relay {
 public:
-  Relay(const SubjectRow& subject, const HarnessSettings& settings);
+  /// `on_kill` hears of each worker that is killed from outside.
+  Relay(const SubjectRow& subject, const HarnessSettings& settings, std::function<void()> on_kill);
 
   /// The case is the verdict's `reproducer`.
   void add(Verdict verdict);
@@ -33,9 +35,11 @@ public:
 private:
   void send_more();
   void settle(Verdict sanitized);
+  void bury();
 
   const SubjectRow* subject_;
   HarnessSettings settings_;
+  std::function<void()> on_kill_;
   std::unique_ptr<Worker> worker_;
   std::deque<Verdict> waiting_;
   std::deque<Verdict> sent_;
@@ -45,6 +49,7 @@ private:
       renamed_; ///< Of the fast build, for a case that the other has told more of.
   size_t waiting_bytes_ = 0;
   bool has_turn_ = false;
+  bool is_retrying_ = false; ///< The first case, whose last worker was killed.
   uint64_t judged_ = 0;
 };
 

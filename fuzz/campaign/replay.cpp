@@ -5,7 +5,7 @@
 namespace regproof::fuzz {
 
 std::variant<Message, Failure> Replayer::ask(const Message& request) {
-  const size_t scale = 1 + request.back().size() / kMaxFuzzInputBytes;
+  const size_t scale = timeouts_for(request.back().size());
   if (std::exchange(scale_, scale) != scale || !worker_ || worker_->ended()) {
     constexpr size_t kMibPerStep = 32;
     HarnessSettings settings = settings_;

@@ -134,10 +134,10 @@ void Worker::update() {
 size_t Worker::timeouts() const {
   constexpr size_t kSanitizersCost = 6;
   const HarnessSettings& settings = board_->settings;
-  const size_t bytes = kMaxFuzzInputBytes * (settings.build == Build::fast ? kSanitizersCost : 1);
+  const size_t speed = settings.build == Build::fast ? kSanitizersCost : 1;
   return settings.replaying && settings.build != Build::sanitized_behind_fast
              ? 1
-             : 1 + board_->input.text_size() / bytes;
+             : timeouts_for(board_->input.text_size() / speed);
 }
 
 void Worker::watch() {

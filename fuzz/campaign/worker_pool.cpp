@@ -17,6 +17,12 @@ RunRecord totals_of(const std::string& subject, const Worker& worker) {
   return run;
 }
 
+void warn_of_kill(const WorkerPool::Setup& setup, const SubjectRow& subject) {
+  setup.status.warn(fmt::format("a {} worker was killed from outside; if the machine is short of "
+                                "memory, lower --jobs or --memory",
+                                subject.name));
+}
+
 } // namespace
 
 WorkerPool::WorkerPool(const PlannedSubject& planned, const Setup& setup)
@@ -48,9 +54,11 @@ std::unique_ptr<Worker> WorkerPool::start_worker() {
 void WorkerPool::set_active(size_t count) {
   active_ = count;
   while (slots_.size() < count) {
-    slots_.push_back({.relay = settings_.build == Build::fast
-                                   ? std::make_unique<Relay>(*subject_, settings_)
-                                   : nullptr});
+    slots_.emplace_back();
+    if (settings_.build == Build::fast) {
+      slots_.back().relay = std::make_unique<Relay>(
+          *subject_, settings_, [setup = setup_, row = subject_] { warn_of_kill(*setup, *row); });
+    }
   }
 }
 
@@ -150,10 +158,7 @@ void WorkerPool::bury(Slot& slot) {
   }
   Verdict verdict{.failure = worker.cause_of_death(), .reproducer = board.input.text()};
   if (!verdict.failure) {
-    setup_->status.warn(
-        fmt::format("a {} worker was killed from outside; if the machine is short of "
-                    "memory, lower --jobs or --memory",
-                    subject_->name));
+    warn_of_kill(*setup_, *subject_);
     return;
   }
   if (suspect_ && suspect_->batch.seed == batch.seed) {

@@ -28,7 +28,7 @@ fuzz::ReducedCase reduce_by_test(const ReduceOptions& options) {
   const fuzz::Machine& machine = options.choice.machine;
   std::string text = fuzz::read_file(options.file);
   const bool is_for_aco = fuzz::mesa::is_shader_case(text);
-  if (options.file.ends_with(".aco") || is_for_aco || machine != fuzz::Machine{}) {
+  if (fuzz::extension_of(options.file) == ".aco" || is_for_aco || machine != fuzz::Machine{}) {
     text = (is_for_aco ? fuzz::aco_format() : fuzz::rp_format())
                .import(options.file, fuzz::as_text(options.file, text), machine);
   }

@@ -12,6 +12,13 @@ using Clock = std::chrono::steady_clock;
 
 /// Of a case in a corpus. The limits below are for one of this size.
 constexpr size_t kMaxFuzzInputBytes = size_t{128} << 10;
+/// Of a program that is kept and mutated.
+constexpr size_t kMaxCorpusInstructions = 400;
+
+/// How many times as long a case of this size may take.
+constexpr size_t timeouts_for(size_t bytes) {
+  return 1 + bytes / kMaxFuzzInputBytes;
+}
 
 /// What one case may take. Beyond either limit it is a finding.
 struct InputLimits {

@@ -59,6 +59,11 @@ void refuse_case_for_aco(const std::string& path, std::string_view text) {
   }
 }
 
+/// By its name too, so that a dump cut short is explained as a dump.
+bool is_dump_file(const std::string& path, std::string_view text) {
+  return aco::is_dump(text) || extension_of(path) == ".aco";
+}
+
 LoadedProgram parse_dump(const std::string& path, std::string_view text, const Machine& machine,
                          std::optional<size_t> choice) {
   const std::vector<aco::ShaderText> shaders = chosen_shaders(path, text, choice);
@@ -84,8 +89,7 @@ LoadedProgram parse_file(const std::string& path, std::string_view text, const M
     if (is_mir_file(path, text)) {
       return load_mir({path, text}, machine);
     }
-    // By its name too, so that a dump cut short is explained as a dump.
-    LoadedProgram loaded = aco::is_dump(text) || path.ends_with(".aco")
+    LoadedProgram loaded = is_dump_file(path, text)
                                ? parse_dump(path, text, machine, shader)
                                : LoadedProgram{.program = ir::parse_program(text)};
     machine.apply(loaded.program.header);
@@ -107,7 +111,7 @@ void for_each_program(const std::string& path, std::string_view text, const Mach
   };
   if (is_mir_file(path, text)) {
     for_each_function({path, text}, machine, visit);
-  } else if (aco::is_dump(text) || extension_of(path) == ".aco") {
+  } else if (is_dump_file(path, text)) {
     for (const aco::ShaderText& shader : reading(path, [&] { return aco::find_shaders(text); })) {
       visit_reading([&] { return aco::read_shader(shader, target_of_dump(path, machine)).input; });
     }
@@ -122,7 +126,7 @@ void check_dump(const std::string& path, std::string_view text, const Machine& m
                 std::optional<size_t> shader, verifier::Checker& checker,
                 const DumpObserver& observer) {
   refuse_case_for_aco(path, text);
-  if (!aco::is_dump(text) && !path.ends_with(".aco")) {
+  if (!is_dump_file(path, text)) {
     throw UserError(
         path,
         noting_encoding(

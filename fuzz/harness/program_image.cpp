@@ -24,12 +24,11 @@ struct Preamble {
 size_t write_image(const ir::Program& program, std::span<char> room) {
   size_t used = 0;
   const auto put = [&](const auto* from, size_t count) {
-    const std::span bytes(reinterpret_cast<const char*>(from), count * sizeof *from);
+    const std::string_view bytes(reinterpret_cast<const char*>(from), count * sizeof *from);
     if (bytes.size() > room.size() - used) {
       return false;
     }
-    std::ranges::copy(bytes, room.data() + used);
-    used += bytes.size();
+    used += bytes.copy(room.data() + used, bytes.size());
     return true;
   };
   const Preamble preamble{program.header, program.names.size()};

@@ -41,7 +41,7 @@ bool starts_report(std::string_view line) {
 }
 
 /// The bare name of the innermost function on the first stack that lies in a source file of the
-/// code under test. Headers are passed over: their small helpers would join unrelated faults.
+/// code under test. Headers and lambdas are passed over: their names would join unrelated faults.
 std::string guilty_function(std::string_view report) {
   for (std::string_view rest = after(report, "    #"); !rest.empty(); rest = after(rest, "    #")) {
     std::string frame(after(before_any(rest, "\n"), " in "));
@@ -54,8 +54,11 @@ std::string guilty_function(std::string_view report) {
     for (size_t at = frame.find(kAnonymous); at != kNowhere; at = frame.find(kAnonymous)) {
       frame.erase(at, kAnonymous.size());
     }
-    const std::string_view name = before_any(frame, "(<[");
-    return std::string(name.substr(name.find_last_of(": ") + 1));
+    std::string_view name = before_any(frame, "(<[");
+    name.remove_prefix(name.find_last_of(": ") + 1);
+    if (name != "operator") {
+      return std::string(name);
+    }
   }
   return {};
 }

@@ -157,10 +157,15 @@ void run_loop(const std::string& llc_name) {
   }
 
   add_timed("llc", [&](State& state) {
-    const fuzz::Seconds start = fuzz::cpu_times().outside;
-    run_llc(llc, passes, batch, seeds.size());
-    state.SetItemsProcessed(instructions);
-    return fuzz::cpu_times().outside - start;
+    // On some batches llc crashes now and then. Such a run is short, but has not done the work.
+    for (int attempt = 0; attempt < 2 * kRuns; ++attempt) {
+      const fuzz::Seconds start = fuzz::cpu_times().outside;
+      if (run_llc(llc, passes, batch, seeds.size()).status == 0) {
+        state.SetItemsProcessed(instructions);
+        return fuzz::cpu_times().outside - start;
+      }
+    }
+    throw std::runtime_error(llc.path + " does not get through the batch");
   });
   fuzz::Pipeline pipeline;
   for (const bool recolours : {true, false}) {

@@ -20,13 +20,14 @@ TEST(CrashLog, ReadsCoverageFromLinesThatArriveInPieces) {
   EXPECT_EQ(log.coverage().corpus, 12);
 }
 
-TEST(CrashLog, BlamesTheFirstFunctionOutsideHeadersAndLibraries) {
+TEST(CrashLog, BlamesTheFirstFunctionOutsideHeadersLambdasAndLibraries) {
   CrashLog log;
   log.append(R"(==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x602
     #0 0x51 in __asan_memcpy (/build/regproof-fuzz-pipeline+0x10) (BuildId: 5a)
     #1 0x52 in operator[] /src/alloc/ir/program.h:140:3
-    #2 0x53 in regproof::alloc::(anonymous namespace)::Placer::evict(unsigned int) /src/a.cpp:9:1
-    #3 0x54 in main /src/main.cpp:1:1
+    #2 0x53 in operator() /src/a.cpp:8:5
+    #3 0x53 in regproof::alloc::(anonymous namespace)::Placer::evict(unsigned int) /src/a.cpp:9:1
+    #4 0x54 in main /src/main.cpp:1:1
 SUMMARY: AddressSanitizer: heap-use-after-free /src/a.cpp:9:1 in evict
 Shadow bytes around the buggy address:
 )");

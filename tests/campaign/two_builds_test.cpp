@@ -65,6 +65,14 @@ TEST_F(TwoBuilds, EveryCorpusEntryAndSomeOtherCasesGoThroughTheSanitizers) {
   EXPECT_LT(summary.at("reach").at("outcomes").at("sanitized").at("total"), summary.at("programs"));
 }
 
+TEST_F(TwoBuilds, ACaseWhoseSanitizedWorkerIsKilledGoesToTheNextOne) {
+  write("mode", "killed");
+  const auto result = run(command("--time 1"));
+  EXPECT_THAT(result.err, testing::HasSubstr("a twofold worker was killed from outside"));
+  EXPECT_THAT(result.json().at("findings"), testing::IsEmpty());
+  EXPECT_THAT(read("sanitized"), testing::StartsWith(read("victim")));
+}
+
 TEST_F(TwoBuilds, AWrongOutputIsAFinding) {
   expect_reduced_finding("wrong", "flow/planted");
 }

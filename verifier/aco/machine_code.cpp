@@ -112,8 +112,8 @@ public:
       ++added.source_count;
     }
     if (line.immediate) {
-      added.from[added.source_count++] = {
-          .size = 4, .constant = static_cast<uint32_t>(static_cast<int16_t>(*line.immediate))};
+      const auto extended = static_cast<uint32_t>(static_cast<int16_t>(*line.immediate));
+      added.from[added.source_count++] = {.size = 4, .constant = extended};
     }
     // Its second result and second source are implied.
     added.source_count = added.computation == swap ? 1 : added.source_count;

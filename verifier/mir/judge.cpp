@@ -95,7 +95,7 @@ Judgement judge(const Function& input, const Function& output, const JudgeOption
   judgement.allowed = std::erase_if(judgement.faults, [&options](const Fault& fault) {
     return options.allowed.contains(fault.finding.rule);
   });
-  if (judgement.standing == Standing::unjudged) {
+  if (judgement.standing == Standing::unjudged && judgement.faults.empty()) {
     judgement.reason =
         "an allowed finding has ended the check of this function, and may hide others";
   }

@@ -93,7 +93,7 @@ public:
         made_.address_step = target_.generation == ir::Generation::gfx7 ? 1 : kDwordBytes;
       } else if (operands_[i].implicit ? implicit_operands != 0
                                        : family.empty() || operands_[i].def) {
-        implicit_operands -= operands_[i].implicit ? 1 : 0;
+        implicit_operands -= operands_[i].implicit ? 1U : 0U;
         add(i);
       }
     }

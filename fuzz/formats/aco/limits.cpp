@@ -74,7 +74,7 @@ LimitChooser::LimitChooser(const ShaderCase& shader)
   raise_to(working_, pinned_);
   working_.vgprs += most_linear + (reduces ? kLinearOfReduction : 0);
   // The spiller's address, and before gfx9 its descriptor and the arguments that this is made of.
-  working_.sgprs += gfx_level(shader.target) >= 90 ? 2 : 8;
+  working_.sgprs += gfx_level(shader.target) >= 90 ? 2U : 8U;
   // Two masks go with each store while in WQM.
   working_.sgprs += shader.setup.stage == ShaderStage::fragment_in_wqm ? 5 : 0;
 }

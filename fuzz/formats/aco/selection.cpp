@@ -224,12 +224,13 @@ private:
     emit("p_logical_end");
     block().kind |= is_divergent ? kBranch : kUniform;
     branch("p_cbranch_z", {condition});
-    open_.push_back({.kind = kind,
-                     .is_divergent = is_divergent,
-                     .first = here(),
-                     .exit = {.kind = (block().kind & kTopLevel) | (is_divergent ? kMerge : 0U)},
-                     .results = std::move(results),
-                     .empty_exec = empty_exec_});
+    open_.push_back(
+        {.kind = kind,
+         .is_divergent = is_divergent,
+         .first = here(),
+         .exit = {.kind = (block().kind & kTopLevel) | (is_divergent ? unsigned{kMerge} : 0U)},
+         .results = std::move(results),
+         .empty_exec = empty_exec_});
     nest(+1);
     empty_exec_ = is_divergent ? EmptyExec{} : empty_exec_;
     begin_logical_block({.logical_predecessors = {here()}, .linear_predecessors = {here()}});
@@ -336,7 +337,7 @@ private:
     const bool diverges = is_under_divergent_if() || (breaks && loop.has_divergent_continue);
     emit("p_logical_end");
     branch();
-    block().kind |= (breaks ? kBreak : kContinue) | (diverges ? 0U : kUniform);
+    block().kind |= (breaks ? kBreak : kContinue) | (diverges ? 0U : unsigned{kUniform});
     target().logical_predecessors.push_back(from);
     (breaks ? loop.to_exit : loop.to_header).push_back({from, std::move(operands)});
     const BlockIndex last = diverges ? add_edge_block(from) : from;

@@ -1,5 +1,6 @@
 #include "fuzz/formats/rp/mutate.h"
 
+#include "fuzz/core/settings.h"
 #include "fuzz/formats/rp/header.h"
 #include "fuzz/formats/rp/limits.h"
 #include "fuzz/formats/rp/mutations.h"
@@ -14,9 +15,8 @@ namespace {
 /// libFuzzer keeps the smallest input for each feature, so without a floor its corpus would wither.
 constexpr size_t kFloor = 60;
 constexpr size_t kCeiling = 300;
-/// Programs beyond these are not worth editing.
+/// A smaller program is not worth editing.
 constexpr size_t kSmallest = 4;
-constexpr size_t kLargest = 400;
 /// A larger real program is only sliced.
 constexpr size_t kLargestWhole = 100'000;
 
@@ -57,7 +57,7 @@ const Mutation& draw_mutation(FeatureDice& dice) {
 bool suits(const Program& program, const Machine& machine) {
   const Target& target = program.header.target;
   const size_t size = program.instructions.size();
-  return size >= kSmallest && size <= kLargest &&
+  return size >= kSmallest && size <= kMaxCorpusInstructions &&
          (!machine.generation ||
           (machine.generation == target.generation && machine.processor == target.processor)) &&
          machine.wave_size.value_or(target.wave_size) == target.wave_size;
@@ -86,7 +86,8 @@ struct Mutator::State {
     for (unsigned attempt = 0; attempt < kAttempts; ++attempt) {
       Mutations mutations(builder, editor, current);
       if (edit(mutations) && editor.finish(next, Labels::tighten, &builder.dice) &&
-          next.instructions.size() <= std::max(kLargest, current.instructions.size())) {
+          next.instructions.size() <=
+              std::max(kMaxCorpusInstructions, current.instructions.size())) {
         std::swap(current, next);
         return true;
       }

@@ -40,6 +40,44 @@ void favour_blocks(FeatureDice& dice) {
   }
 }
 
+Scale draw_scale(FeatureDice& dice, Scale requested, uint32_t size) {
+  return requested == Scale::usual && size >= kLeastLargeSize && dice.allows(Feature::large_program)
+             ? dice.pick(std::array{Scale::long_shader, Scale::long_tangle, Scale::full_files})
+             : requested;
+}
+
+/// No pressure is above `most`, but for the room that wide tuples take.
+ProgramShape draw_usual(FeatureDice& dice, RegisterCounts most = {.vgprs = 270, .sgprs = 115}) {
+  ProgramShape shape;
+  shape.pressure.vgprs = draw_pressure(dice, most.vgprs);
+  shape.pressure.sgprs = draw_pressure(dice, most.sgprs) + 1;
+  if (dice.allows(Feature::wide_tuple) && dice.percent(50)) {
+    shape.pressure.vgprs += dice.between(8, 48);
+    shape.pressure.sgprs += dice.between(0, 40);
+  }
+  shape.room.vgprs = draw_room(dice, shape.pressure.vgprs);
+  shape.room.sgprs = draw_room(dice, shape.pressure.sgprs);
+  if (dice.allows(Feature::long_range)) {
+    shape.shelf.vgprs = dice.below(shape.pressure.vgprs / 2 + 2);
+    shape.shelf.sgprs = dice.below(shape.pressure.sgprs / 2 + 2);
+  }
+  return shape;
+}
+
+ProgramShape draw_long_shader(FeatureDice& dice, const Machine& machine) {
+  if (dice.percent(25)) {
+    favour_blocks(dice);
+  }
+  dice.favour(Feature::plain_code, dice.between(88, 98));
+  dice.favour(Feature::force_option, 0);
+  ProgramShape shape = draw_usual(dice, {.vgprs = 120, .sgprs = 50});
+  // Whatever such an instruction needs, the target's files hold it.
+  shape.room = {std::min(shape.room.vgprs, 16U), std::min(shape.room.sgprs, 12U)};
+  dice.favour(Feature::no_limit, 90);
+  shape.has_limits = machine.vgpr_limit || machine.sgpr_limit || !dice.uses(Feature::no_limit);
+  return shape;
+}
+
 /// The shelf holds what the scope leaves of the files, or many files' worth.
 void fill_files(ProgramShape& shape, FeatureDice& dice, uint32_t size) {
   dice.favour(Feature::full_file, 100);
@@ -76,44 +114,30 @@ uint32_t draw_size(FeatureDice& dice, Scale scale) {
 
 ProgramShape draw_shape(FeatureDice& dice, const Request& request, uint32_t size) {
   const Machine& machine = request.machine;
-  Scale scale = request.scale;
-  if (scale == Scale::usual && size >= kLeastLargeSize && dice.allows(Feature::large_program)) {
-    scale = dice.pick(std::array{Scale::long_shader, Scale::long_tangle, Scale::full_files});
-  }
+  const Scale scale = draw_scale(dice, request.scale, size);
   if (dice.allows(Feature::plain_code)) {
     dice.favour(Feature::plain_code, dice.between(50, 85));
   }
   if (scale != Scale::usual) {
     dice.note(Feature::large_program);
   }
-  if (scale != Scale::usual && (scale != Scale::long_shader || dice.percent(25))) {
-    favour_blocks(dice);
-  }
-  if (scale == Scale::long_shader) {
-    dice.favour(Feature::plain_code, dice.between(88, 98));
-    dice.favour(Feature::force_option, 0);
-  }
   ProgramShape shape;
-  shape.pressure.vgprs = draw_pressure(dice, scale == Scale::long_shader ? 120 : 270);
-  shape.pressure.sgprs = draw_pressure(dice, scale == Scale::long_shader ? 50 : 115) + 1;
-  if (dice.allows(Feature::wide_tuple) && dice.percent(50)) {
-    shape.pressure.vgprs += dice.between(8, 48);
-    shape.pressure.sgprs += dice.between(0, 40);
-  }
-  shape.room.vgprs = draw_room(dice, shape.pressure.vgprs);
-  shape.room.sgprs = draw_room(dice, shape.pressure.sgprs);
-  if (dice.allows(Feature::long_range)) {
-    shape.shelf.vgprs = dice.below(shape.pressure.vgprs / 2 + 2);
-    shape.shelf.sgprs = dice.below(shape.pressure.sgprs / 2 + 2);
-  }
-  if (scale == Scale::long_shader) {
-    // Whatever such an instruction needs, the target's files hold it.
-    shape.room = {std::min(shape.room.vgprs, 16U), std::min(shape.room.sgprs, 12U)};
-    dice.favour(Feature::no_limit, 90);
-    shape.has_limits = machine.vgpr_limit || machine.sgpr_limit || !dice.uses(Feature::no_limit);
-  }
-  if (scale == Scale::full_files) {
+  switch (scale) {
+  case Scale::usual:
+    shape = draw_usual(dice);
+    break;
+  case Scale::long_shader:
+    shape = draw_long_shader(dice, machine);
+    break;
+  case Scale::long_tangle:
+    favour_blocks(dice);
+    shape = draw_usual(dice);
+    break;
+  case Scale::full_files:
+    favour_blocks(dice);
+    shape = draw_usual(dice);
     fill_files(shape, dice, size);
+    break;
   }
   // An instruction may need its room twice over, and the file must still hold it.
   shape.room.vgprs = std::clamp(machine.vgpr_limit.value_or(192) / 2, 1U, shape.room.vgprs);

@@ -12,7 +12,7 @@ using Status = PipelineResult::Status;
 
 /// While fuzzing, one program in this many is also given to a new allocator, and has its liveness
 /// checked.
-constexpr uint64_t kRepeatPeriod = 32;
+constexpr uint64_t kRepeatPeriod = 128;
 /// How far back to look for the program that left something behind in the allocator.
 constexpr size_t kRemembered = 256;
 

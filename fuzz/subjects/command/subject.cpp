@@ -41,7 +41,7 @@ public:
       }
     }
     // A seed may be large. For a replay, the limits have been raised already.
-    const size_t timeouts = replaying_ ? 1 : 1 + text.size() / kMaxFuzzInputBytes;
+    const size_t timeouts = replaying_ ? 1 : timeouts_for(text.size());
     Answer answer =
         ask(ir::print_program(*program), limits_.timeout * static_cast<double>(timeouts));
     if (answer.kind == Answer::Kind::failure) {

@@ -7,7 +7,9 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 
 namespace regproof::fuzz {
@@ -35,6 +37,10 @@ public:
   TwofoldSubject() { std::ifstream("mode") >> mode_; }
 
   Verdict run(std::string_view text, Counters& counters) override {
+    if (kIsSanitized && mode_ == "killed" && !std::filesystem::exists("victim")) {
+      std::ofstream("victim") << std::hash<std::string_view>()(text) << '\n';
+      raise(SIGKILL);
+    }
     if (kIsSanitized) {
       std::ofstream("sanitized", std::ios::app) << std::hash<std::string_view>()(text) << '\n';
     }
