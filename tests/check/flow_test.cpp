@@ -261,6 +261,28 @@ bb0:
   pair.rejects({"v2, v3\n", "v2, v2\n"}, "flow/");
 }
 
+TEST(Flow, PureNamesakesOfDifferentTypesAreDifferentValues) {
+  const Pair pair(R"(
+bb0:
+  #0 %0:s1 = def
+  #1 %1:bool = f %0 pure
+  #2 %2:s1 = f %0 pure
+  #3 %3:s1 = f %0 pure
+  #4 use %1, %2, %3
+  #5 exit)",
+                  R"(
+bb0:
+  #0 s0 = def
+  #1 s1 = f s0
+  #2 s2 = f s0
+  #3 s3 = f s0
+  #4 use s1, s2, s3
+  #5 exit)");
+  pair.accepts({"use s1, s2, s3", "use s1, s3, s2"});
+  pair.rejects({"use s1, s2, s3", "use s2, s2, s3"}, "flow/");
+  pair.rejects({"use s1, s2, s3", "use s1, s1, s3"}, "flow/");
+}
+
 TEST(Flow, CommutedOperandsSwapTogether) {
   const Pair pair("bb0:\n #0 %0:v1, %1:v1, %2:v1 = def\n #1 op %0, %1, %2 commute=0,1\n #2 exit",
                   "bb0:\n #0 v0, v1, v2 = def\n #1 op v0, v1, v2\n #2 exit");

@@ -158,6 +158,54 @@ TEST(Lanes, LanesThatLeaveALoopKeepTheScalarOfTheirOwnTrip) {
   pair.rejects({"#15", "v0 = copy s4\n #15"}, "flow/left-behind");
 }
 
+TEST(Lanes, OnlyTheLowByteOfABoolIsLeftBehind) {
+  const Pair pair(R"(
+bb0 -> bb1:
+  #0 jump
+bb1 -> bb2, bb3 logical bb2, bb4:
+  #1 %0:bool = phi bb0: 0, bb2: %2
+  #2 lanes_begin
+  #3 %1:v1 = copy %0
+  #4 %2:bool, %3:s1 = next
+  #5 lanes_end
+  #6 %4:s1, exec = cond
+  #7 branch %4
+bb2 -> bb1:
+  #8 jump
+bb3 -> bb4 logical none:
+  #9 jump
+bb4:
+  #10 exec = restore
+  #11 lanes_begin
+  #12 use %1
+  #13 exit)",
+                  R"(
+bb0 -> bb1:
+     s4 = copy 0
+  #0 jump
+bb1 -> bb2, bb3 logical bb2, bb4:
+  #2 lanes_begin
+     v1 = copy s4
+  #4 s5, s6 = next
+  #5 lanes_end
+  #6 s7, exec = cond
+  #7 branch s7
+bb2 -> bb1:
+     s4 = copy s5
+  #8 jump
+bb3 -> bb4 logical none:
+  #9 jump
+bb4:
+  #10 exec = restore
+  #11 lanes_begin
+  #12 use v1
+  #13 exit)");
+  pair.accepts({"#12", "v1.b1+3 = copy s4.b1+3\n #12"});
+  pair.rejects({"#12", "v1.b0 = copy s4.b0\n #12"}, "flow/left-behind");
+  pair.rejects({"#12", "v1.b1 = copy s4.b0\n #12"}, "flow/");
+  pair.rejects({"#12", "v1.b1 = copy s6.b1\n #12"}, "flow/");
+}
+
 TEST(Lanes, AScalarIsLeftBehindByAnyLoopAroundItsCopy) {
   // The outer loop is divergent, and the inner one, bb6, is uniform.
   const Pair pair(R"(

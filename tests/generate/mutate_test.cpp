@@ -41,7 +41,13 @@ TEST(Mutate, ACorpusThatPrefersSmallProgramsDoesNotWither) {
   EXPECT_GE(smallest.instructions.size(), 50U);
 }
 
-class EachMutation : public testing::TestWithParam<bool (Mutations::*)()> {};
+constexpr std::array kMutations{
+    &Mutations::insert_code,    &Mutations::insert_flow,   &Mutations::add_phi,
+    &Mutations::erase_code,     &Mutations::drop_flow,     &Mutations::move_instruction,
+    &Mutations::rewire_operand, &Mutations::swap_operands, &Mutations::change_constraints,
+    &Mutations::change_size};
+
+class EachMutation : public testing::TestWithParam<size_t> {};
 
 TEST_P(EachMutation, OftenGivesANewValidProgram) {
   Generator generator;
@@ -55,7 +61,7 @@ TEST_P(EachMutation, OftenGivesANewValidProgram) {
     builder.dice.start(seed + 1000, {});
     editor.open(parent);
     Mutations mutations(builder, editor, parent);
-    if ((mutations.*GetParam())()) {
+    if ((mutations.*kMutations[GetParam()])()) {
       ++applied;
       if (editor.finish(child, Labels::keep, &builder.dice) && !ir::same_program(parent, child)) {
         ASSERT_TRUE(is_valid_input(child));
@@ -67,12 +73,7 @@ TEST_P(EachMutation, OftenGivesANewValidProgram) {
   EXPECT_GE(2 * good, applied);
 }
 
-INSTANTIATE_TEST_SUITE_P(Mutate, EachMutation,
-                         testing::Values(&Mutations::insert_code, &Mutations::insert_flow,
-                                         &Mutations::add_phi, &Mutations::erase_code,
-                                         &Mutations::drop_flow, &Mutations::move_instruction,
-                                         &Mutations::rewire_operand, &Mutations::swap_operands,
-                                         &Mutations::change_constraints, &Mutations::change_size));
+INSTANTIATE_TEST_SUITE_P(Mutate, EachMutation, testing::Range(size_t{0}, kMutations.size()));
 
 TEST(Mutate, CrossoverKeepsTheProgramAndAddsTheDonorsCode) {
   const auto with_names = [](uint64_t seed, std::string_view prefix) {

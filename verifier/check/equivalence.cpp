@@ -483,7 +483,15 @@ bool Equivalence::step_samples(const Claim& claim) {
   const Word scalar = symbols_->resolve(wanted.source);
   if (wanted.node != found.node && (outlives_loop(scalar, wanted.node, found.node) ||
                                     outlives_loop(scalar, found.node, wanted.node))) {
-    return is_undefined(claim) || fail(claim, Cause::left_behind);
+    if (is_undefined(claim)) {
+      return true;
+    }
+    // The upper bytes of a bool are the same on every trip.
+    if (claim.wanted.index() == 0 || !(*symbols_)[scalar].boolean) {
+      return fail(claim, Cause::left_behind);
+    }
+    add(with(claim, SymbolicValues::kZero, found.source));
+    return true;
   }
   add(with(claim, scalar, found.source));
   return true;
@@ -493,7 +501,7 @@ bool Equivalence::step_computed(const Claim& claim) {
   const WordFacts wanted = (*symbols_)[claim.wanted.word()];
   const WordFacts found = (*symbols_)[claim.found.word()];
   if (wanted.dword != found.dword || wanted.graph != found.graph ||
-      claim.wanted.index() != claim.found.index()) {
+      wanted.boolean != found.boolean || claim.wanted.index() != claim.found.index()) {
     return fail(claim);
   }
   const Computation original = symbols_->computations[wanted.computation];
