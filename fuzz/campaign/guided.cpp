@@ -30,7 +30,7 @@ constexpr int kReloadCost = 500;
 constexpr unsigned kVariationsInARow = 8;
 /// In a fast build, the cases that have taken one part in so many of the time go on to the
 /// sanitizers though they show nothing new. Those take about five times as long.
-constexpr int kSanitizedPart = 80;
+constexpr int kSanitizedPart = 128;
 /// Of so many parents that are drawn, the one with the rarest event is mutated.
 constexpr unsigned kTournament = 4;
 

@@ -45,7 +45,9 @@ function(regproof_fast_harness name entry)
     if(layer IN_LIST REGPROOF_UNITY_EXCEPT)
       set_target_properties(${twin} PROPERTIES UNITY_BUILD OFF)
     endif()
-    target_compile_options(${twin} PRIVATE -O2 -fsanitize-coverage=bb,inline-bool-flag)
+    # The index checks would otherwise keep small functions from being inlined.
+    target_compile_options(${twin} PRIVATE -O2 -fsanitize-coverage=bb,inline-bool-flag
+                           "SHELL:-mllvm -inline-threshold=700")
     target_compile_definitions(${twin} PRIVATE _GLIBCXX_ASSERTIONS
                                $<$<NOT:$<BOOL:${REGPROOF_FUZZ_ASSERTIONS}>>:REGPROOF_NO_ASSERTIONS>)
     target_link_libraries(${twin} PRIVATE regproof_ir)
