@@ -117,7 +117,7 @@ private:
           }
         }
       }
-      usleep(10'000); // A chatty worker is read in batches.
+      usleep(25'000); // A chatty worker is read in batches, and each look costs CPU time.
     }
   }
 
