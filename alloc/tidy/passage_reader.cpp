@@ -38,7 +38,12 @@ bool AssignedProgram::suits_passage(const Instruction& instruction) const {
     return false;
   }
   if (moves_bytes(instruction.opcode)) {
-    return std::ranges::all_of(operands, is_whole);
+    // An insert or an extract of whole dwords may still start within one.
+    bool is_aligned = true;
+    for_each_piece(*program, instruction, [&is_aligned](const Piece& piece) {
+      is_aligned &= (piece.result_byte | piece.operand_byte) % kDwordBytes == 0;
+    });
+    return is_aligned && std::ranges::all_of(operands, is_whole);
   }
   const Instruction& model = constrained->instructions[models[program->index_of(instruction)]];
   for (unsigned i = 0; i < results.size(); ++i) {
