@@ -50,7 +50,7 @@ public:
     sources_.insert(sources_.begin(), {{fresh, [this] { return run_fresh(); }},
                                        {small - fresh, [this] { return run_from_corpus(); }}});
     if (seeds_.size() != 0) {
-      sources_.push_back({kWhole, [this] { return run_seed(); }});
+      sources_.insert(sources_.begin(), {kWhole, [this] { return run_seed(); }});
     }
   }
 

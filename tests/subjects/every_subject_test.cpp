@@ -62,17 +62,19 @@ protected:
   }
 
   /// One short run.
-  Ran fuzz(std::string_view mode, std::string_view options = "") {
+  Ran fuzz(std::string_view mode, std::string_view options = "", double seconds = 0.5) {
     write("mode", mode);
-    return run(fmt::format("SOURCES='{}' FAULTY_NAMES=planted regproof fuzz --dir c --time 0.5 "
+    return run(fmt::format("SOURCES='{}' FAULTY_NAMES=planted regproof fuzz --dir c --time {} "
                            "--jobs 1 --seed 1 --json {} {} {}",
-                           REGPROOF_SOURCE_DIR, rig_.flag, rig_.options, options));
+                           REGPROOF_SOURCE_DIR, seconds, rig_.flag, rig_.options, options));
   }
 
-  /// Resumes until a run does not pass.
+  /// Resumes until a run does not pass. The runs grow, since a busy machine does little in each.
   Ran fuzz_until_failure(std::string_view mode, std::string_view options = "--reduce-time 0") {
     Ran ran;
-    EXPECT_TRUE(eventually([&] { return (ran = fuzz(mode, options)).status != 0; }));
+    double seconds = 0;
+    EXPECT_TRUE(
+        eventually([&] { return (ran = fuzz(mode, options, seconds += 0.5)).status != 0; }));
     return ran;
   }
 

@@ -305,9 +305,11 @@ TEST_F(LlvmIr, ACampaignKeepsCasesThatShowSomethingNew) {
 
 TEST_F(LlvmIr, ACampaignVariesTheUsersKernels) {
   write("seeds/deep/kernel.LL", fuzz::read_file(REGPROOF_SOURCE_DIR "/corpus/examples/kernel.ll"));
+  unsigned seconds = 1; // A busy machine needs more.
   ASSERT_TRUE(eventually([&] {
     const nlohmann::json outcomes =
-        fuzz_briefly("--time 3 --seeds seeds --off cap,clobber,tuple").json()["reach"]["outcomes"];
+        fuzz_briefly(fmt::format("--time {} --seeds seeds --off cap,clobber,tuple", seconds *= 2))
+            .json()["reach"]["outcomes"];
     EXPECT_FALSE(outcomes.contains("invalid-input"));
     return outcomes.contains("from-seeds");
   }));
