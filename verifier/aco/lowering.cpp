@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace regproof::verifier::aco {
 
 struct LoweringJudge::Impl {

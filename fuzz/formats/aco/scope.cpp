@@ -3,6 +3,7 @@
 #include "alloc/ir/program.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace regproof::fuzz::mesa {
 namespace {

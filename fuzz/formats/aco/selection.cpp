@@ -1,6 +1,8 @@
 #include "fuzz/formats/aco/selection.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 namespace regproof::fuzz::mesa {
 namespace {

@@ -3,6 +3,7 @@
 #include "fuzz/core/dice.h"
 #include "verifier/check/flow_graph.h"
 #include "verifier/mir/meaning.h"
+#include "verifier/mir/names.h"
 
 #include <fmt/core.h>
 
