@@ -3,6 +3,7 @@
 ; crash/si-pre-allocate-wwm-regs/Segmentation-fault
 ; LLVM 23.1.4: the same.
 ; LLVM 22.1.8: llc fails in si-pre-allocate-wwm-regs: Segmentation fault
+; Varies from run to run: llc reads past the allocation order, and goes on with what it finds there.
 define amdgpu_kernel void @f() "amdgpu-num-vgpr"="13" {
 entry:
   %v10 = call ptr asm sideeffect "; def $0", "=v"()

@@ -97,10 +97,18 @@ TEST_P(WithLlc, KnownFaultsReplayWithTheirSignatures) {
     const std::string text = fuzz::read_file(entry.path());
     // Another build of LLVM may have fixed it.
     if (text.find(fmt::format(" LLVM {}:", llc_.version)) != std::string::npos) {
-      const Ran ran = run(
-          fmt::format("regproof replay '{}' --json --llc {}", entry.path().native(), GetParam()));
-      ASSERT_EQ(ran.status, 1) << entry.path();
-      const std::string signature = ran.json()["findings"][0]["signature"];
+      const auto replay = [&] {
+        const Ran ran = run(
+            fmt::format("regproof replay '{}' --json --llc {}", entry.path().native(), GetParam()));
+        return ran.status == 1 ? ran.json()["findings"][0]["signature"].get<std::string>()
+                               : fmt::format("(status {})", ran.status);
+      };
+      // Where llc reads stray memory, about one run in fifteen ends in another way.
+      unsigned retries = text.find("Varies from run to run:") != std::string::npos ? 10 : 0;
+      std::string signature = replay();
+      for (; retries != 0 && text.find(' ' + signature + '\n') == std::string::npos; --retries) {
+        signature = replay();
+      }
       EXPECT_THAT(text, HasSubstr(' ' + signature + '\n')) << entry.path();
       ++replayed;
     }
