@@ -47,15 +47,17 @@ Location frame_in(const ir::Target& target, unsigned sgprs) {
   return size == 0 ? Location() : ir::sgpr((top - size) / alignment * alignment);
 }
 
-/// The next larger file that costs occupancy.
-ir::RegisterCounts grown(const ir::Header& header, ir::RegisterCounts size, bool scalar) {
+/// The next larger file that costs occupancy. Each try is a whole assignment, so the sizes below
+/// `least` are skipped.
+ir::RegisterCounts grown(const ir::Header& header, ir::RegisterCounts size, bool scalar,
+                         ir::RegisterCounts least) {
   const ir::Target& target = header.target;
   if (scalar) {
-    size.sgprs = std::min(header.limits().sgprs,
-                          target.largest_files(target.occupancy({1, size.sgprs + 1})).sgprs);
+    const auto next = target.largest_files(target.occupancy({1, size.sgprs + 1})).sgprs;
+    size.sgprs = std::min(header.limits().sgprs, std::max(next, least.sgprs));
   } else {
-    size.vgprs = std::min(header.limits().vgprs,
-                          target.largest_files(target.occupancy({size.vgprs + 1, 1})).vgprs);
+    const auto next = target.largest_files(target.occupancy({size.vgprs + 1, 1})).vgprs;
+    size.vgprs = std::min(header.limits().vgprs, std::max(next, least.vgprs));
   }
   return size;
 }
@@ -72,6 +74,7 @@ struct Allocator::Passes {
   void start(const StageObserver& stages);
   Outcome allocate(const Program& input);
   void analyse(const Program& program);
+  [[nodiscard]] ir::RegisterCounts files_for_demand(const Files& reserved) const;
   [[nodiscard]] ir::RegisterCounts first_files(const Files& reserved) const;
   void tidy(const Files& files);
   std::optional<Overflow> assign_and_lower(Files files);
@@ -128,7 +131,14 @@ void Allocator::Passes::analyse(const Program& program) {
   region.compute(liveness);
 }
 
-/// A file without a limit starts as large as the occupancy that the demand allows.
+/// The files of the occupancy that the demand allows.
+ir::RegisterCounts Allocator::Passes::files_for_demand(const Files& reserved) const {
+  const ir::Target& target = liveness.program().header.target;
+  ir::RegisterCounts demand = peak_demand(liveness);
+  demand.vgprs += reserved.lane_vgprs;
+  return target.largest_files(target.occupancy(demand));
+}
+
 ir::RegisterCounts Allocator::Passes::first_files(const Files& reserved) const {
   const ir::Header& header = liveness.program().header;
   if (header.options.has(ir::Option::force_growth)) {
@@ -138,9 +148,7 @@ ir::RegisterCounts Allocator::Passes::first_files(const Files& reserved) const {
   if (header.vgpr_limit && header.sgpr_limit) {
     return header.limits();
   }
-  ir::RegisterCounts demand = peak_demand(liveness);
-  demand.vgprs += reserved.lane_vgprs;
-  const ir::RegisterCounts files = header.target.largest_files(header.target.occupancy(demand));
+  const ir::RegisterCounts files = files_for_demand(reserved);
   return {header.vgpr_limit.value_or(files.vgprs), header.sgpr_limit.value_or(files.sgprs)};
 }
 
@@ -160,9 +168,13 @@ void Allocator::Passes::tidy(const Files& files) {
 /// For the program last analysed and joined.
 std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
   const Program& program = liveness.program();
+  ir::RegisterCounts least;
   {
     const Stopwatch watch(timings.liveness);
     files.size = first_files(files);
+    if (program.header.options.has(ir::Option::force_growth)) {
+      least = files_for_demand(files);
+    }
   }
   for (;;) {
     {
@@ -176,7 +188,7 @@ std::optional<Overflow> Allocator::Passes::assign_and_lower(Files files) {
       }
       if (shortage) {
         const bool scalar = shortage->bank == Bank::scalar;
-        const ir::RegisterCounts larger = grown(program.header, files.size, scalar);
+        const ir::RegisterCounts larger = grown(program.header, files.size, scalar, least);
         if (larger == files.size) {
           return Overflow{scalar, program.instructions[shortage->instruction].id};
         }

@@ -11,6 +11,17 @@ bool takes_both_moments(const PackingItem& item) {
   return item.before.size != 0 && item.after.size != 0;
 }
 
+/// Whether each fits just where the other does.
+bool are_alike(const PackingItem& a, const PackingItem& b) {
+  const auto needs = [](const PackingItem& item) {
+    return std::tuple(item.shape.size, item.shape.offsets, item.shape.alignment,
+                      item.shape.avoid.vcc, item.shape.avoid.m0, item.shape.avoid.scc,
+                      item.before.size, item.before.granule, item.after.size, item.after.granule,
+                      item.gone_after);
+  };
+  return needs(a) == needs(b);
+}
+
 } // namespace
 
 void Packing::reset(const Window& window, const Timetable& timetable) {
@@ -101,9 +112,11 @@ bool Packing::put_fixed(const Occupancy& backdrop) {
   return true;
 }
 
-Location Packing::find_lowest(const PackingItem& item) const {
+Location Packing::find_lowest(const PackingItem& item, unsigned floor) const {
   // In a large, full file, trying every register for every item would make compaction quadratic.
-  RegisterMask starts = window_.mask().starts(dwords_for(item.shape.size), item.shape.alignment);
+  RegisterMask starts = window_.mask()
+                            .without(RegisterMask::range(0, floor))
+                            .starts(dwords_for(item.shape.size), item.shape.alignment);
   if (item.shape.offsets == 1 && item.before.size >= kDwordBytes) {
     starts = starts.without(taken_[0].busy());
   }
@@ -300,8 +313,13 @@ template <class Key> bool Packing::pack_in_order(Key key) {
     return std::tuple(key(items_[b]), items_[a].current, a) <
            std::tuple(key(items_[a]), items_[b].current, b);
   });
-  return std::ranges::all_of(homeless_, [this](ItemIndex index) {
-    const Location at = find_lowest(items_[index]);
+  const PackingItem* last = nullptr;
+  return std::ranges::all_of(homeless_, [&](ItemIndex index) {
+    // Nothing is lifted here, so an item finds no room below the last one that was like it.
+    const PackingItem& item = items_[index];
+    const Location at =
+        find_lowest(item, last != nullptr && are_alike(*last, item) ? last->at.dword() : 0);
+    last = &item;
     if (at) {
       put(index, at);
     }

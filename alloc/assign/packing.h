@@ -67,7 +67,7 @@ private:
   [[nodiscard]] bool meets_locked(const PackingItem& item) const;
   bool put_homeless(bool may_evict);
   [[nodiscard]] Location find_gap(const PackingItem& item) const;
-  [[nodiscard]] Location find_lowest(const PackingItem& item) const;
+  [[nodiscard]] Location find_lowest(const PackingItem& item, unsigned floor = 0) const;
   [[nodiscard]] Location find_cheapest_window(const PackingItem& item);
   void collect_occupants(const PackingItem& item, Location at);
   template <class Key> bool pack_in_order(Key key);

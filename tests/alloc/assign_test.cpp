@@ -293,6 +293,18 @@ TEST(Assign, TakesTheSlowPathsOnRequest) {
   EXPECT_GE(Allocation("target gfx9\noptions force-growth" + body).took("file_growth"), 1);
 }
 
+TEST(Assign, ForcedGrowthSkipsTheFilesThatTheDemandRulesOut) {
+  std::string definitions;
+  std::string uses;
+  for (unsigned value = 0; value < 50; ++value) {
+    definitions += "%" + std::to_string(value) + ":v4 = load\n";
+    uses += "store %" + std::to_string(value) + "\n";
+  }
+  const Allocation run("target gfx9\noptions force-growth\nbb0:\n" + definitions + uses + "exit");
+  EXPECT_EQ(run.took("file_growth"), 1);
+  EXPECT_EQ(run.usage().registers.vgprs, 200);
+}
+
 TEST(Assign, RefusesLiveSetsThatGrowWithTheSquareOfTheProgram) {
   constexpr unsigned kCount = 20'000;
   std::string text = "target gfx9\nbb0 -> bb1:\n";
