@@ -64,14 +64,14 @@ install_dependencies() {
     cat >&2 <<END
 This is not Debian or Ubuntu, so nothing is installed for you. The build needs CMake 3.22, Ninja,
 clang 19 with its sanitizer and libFuzzer runtimes, llvm-symbolizer, and the development packages
-of Z3, fmt, CLI11, nlohmann-json, libmd, mimalloc, GoogleTest with GoogleMock, and Google Benchmark.
+of Z3, fmt, CLI11, nlohmann-json, libmd, jemalloc, GoogleTest with GoogleMock, and Google Benchmark.
 To build a tree of Mesa, python3 needs mako and yaml. The plug-in for llc needs the headers of LLVM 22.
 END
     compiler=${compiler:-$(command -v clang++-19 || echo clang++)}
     return
   fi
   local packages=(cmake ninja-build libz3-dev libfmt-dev libcli11-dev nlohmann-json3-dev
-    patch libmd-dev libmimalloc-dev libgtest-dev libgmock-dev libbenchmark-dev python3-mako python3-yaml)
+    patch libmd-dev libjemalloc-dev libgtest-dev libgmock-dev libbenchmark-dev python3-mako python3-yaml)
   if [[ -z $compiler ]]; then
     choose_clang
     compiler=clang++-$clang_version

@@ -11,6 +11,7 @@ constexpr size_t kBytesPerTurn = size_t{2} << 20;
 constexpr size_t kMostBytesSent = size_t{96} << 10;
 constexpr size_t kMostCasesSent = 32;
 
+constexpr unsigned kMostKills = 2;
 constexpr Seconds kLastWait{2};
 
 /// The other build would take as long again to say the same.
@@ -57,8 +58,7 @@ void Relay::send_more() {
 void Relay::settle(Verdict sanitized) {
   Verdict fast = std::move(sent_.front());
   sent_.pop_front();
-  ++judged_;
-  is_retrying_ = false;
+  kills_ = 0;
   if (sanitized.failure) {
     if (fast.failure) {
       (fast.shows(sanitized.failure->signature) ? agreed_ : renamed_)
@@ -78,15 +78,12 @@ void Relay::settle(Verdict sanitized) {
 void Relay::bury() {
   if (std::optional<Failure> cause = worker_->cause_of_death(); !cause) {
     on_kill_();
-    // Twice over, the case may be why the machine runs short. It is left with the fast verdict.
-    is_retrying_ = !sent_.empty() && !is_retrying_;
-    if (!sent_.empty() && !is_retrying_) {
-      if (sent_.front().failure) {
-        settled_.push_back(std::move(sent_.front()));
-      }
-      sent_.pop_front();
+    // The case may be why the machine runs short. It is then left with the fast verdict.
+    if (!sent_.empty() && ++kills_ == kMostKills) {
+      settle({});
     }
   } else if (!sent_.empty()) {
+    ++judged_;
     settle({.failure = std::move(cause)});
   }
   std::move(sent_.rbegin(), sent_.rend(), std::front_inserter(waiting_));
@@ -102,6 +99,7 @@ std::vector<Verdict> Relay::update(bool may_run) {
     worker_->update();
     worker_->set_paused(!may_run);
     while (std::optional<Message> answer = worker_->next_message()) {
+      ++judged_;
       settle(as_verdict(*std::move(answer)));
     }
     if (worker_->ended()) {

@@ -49,7 +49,7 @@ private:
       renamed_; ///< Of the fast build, for a case that the other has told more of.
   size_t waiting_bytes_ = 0;
   bool has_turn_ = false;
-  bool is_retrying_ = false; ///< The first case, whose last worker was killed.
+  unsigned kills_ = 0; ///< Of the workers that have had the first case.
   uint64_t judged_ = 0;
 };
 

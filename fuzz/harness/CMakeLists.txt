@@ -18,9 +18,9 @@ endfunction()
 
 if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
   # In the heap that a campaign leaves, the C library's malloc would take up to a seventh of the time.
-  find_library(REGPROOF_MIMALLOC mimalloc REQUIRED)
+  find_library(REGPROOF_JEMALLOC jemalloc REQUIRED)
   add_library(regproof_fast_driver OBJECT fast/main.cpp fast/coverage.cpp)
-  target_link_libraries(regproof_fast_driver PUBLIC regproof_campaign ${REGPROOF_MIMALLOC})
+  target_link_libraries(regproof_fast_driver PUBLIC regproof_campaign ${REGPROOF_JEMALLOC})
 endif()
 
 # regproof_fast_harness(NAME ENTRY [LAYERS ...] [COVERED ...])
@@ -116,7 +116,7 @@ if(REGPROOF_FUZZERS AND NOT REGPROOF_FUZZING_ENGINE)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -rtlib=compiler-rt -print-libgcc-file-name
                   OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(REPLACE clang_rt.builtins clang_rt.fuzzer libfuzzer ${builtins})
-  target_link_libraries(regproof-mesa-fuzzer PRIVATE ${libfuzzer} ${REGPROOF_MIMALLOC})
+  target_link_libraries(regproof-mesa-fuzzer PRIVATE ${libfuzzer} ${REGPROOF_JEMALLOC})
   target_link_options(regproof-mesa-fuzzer PRIVATE LINKER:--export-dynamic-symbol=__sanitizer_cov_*)
   regproof_deliver(regproof-mesa-fuzzer)
 endif()

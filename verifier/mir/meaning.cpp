@@ -226,6 +226,7 @@ std::vector<Operand> phi_sources(const Function& function, const Instruction& ph
     if (operands[i + 1].kind != Operand::Kind::block || !operands[i].is_virtual()) {
       wrong_operands(phi);
     }
+    // Not every operand gets to `source_of`, and the interpreter reads them all.
     if (ir::dwords_for(operands[i].bytes.size) < ir::dwords_for(operands[0].bytes.size)) {
       outside_subset(phi.position, fmt::format("a PHI of {} bytes into {}", operands[i].bytes.size,
                                                operands[0].bytes.size));
