@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct OutOfTime : std::exception {};
-
 void reduce_bytes(std::string text, const Oracle& oracle) {
   const auto offer = [&oracle](const std::string& shorter) { return survives(oracle, {shorter}); };
   do {
@@ -37,17 +35,39 @@ bool is_safe_to_read(Format& format, const std::string& text, Seconds patience) 
   return run_isolated(read, {.timeout = patience, .memory_mib = SIZE_MAX}).has_value();
 }
 
-/// Searches with `sieve`, in which the failure has the signature `sifted_as`.
-ReducedCase reduce_through(Replayer& sieve, const std::string& sifted_as, Replayer& replayer,
-                           const std::string& text, Verdict& verdict, Seconds budget) {
+/// Ends a search early, and leaves its best so far.
+struct SearchEnded : std::exception {};
+
+struct Sieve {
+  Replayer replayer;
+  std::string signature; ///< Of the failure, in that build.
+  /// If that is another signature, it may stand for several crashes, and the search may stray. A
+  /// careful one holds each step to the real signature. Any other looks now and then, and ends
+  /// there.
+  bool is_careful = false;
+};
+
+ReducedCase reduce_through(Sieve& sieve, Replayer& replayer, const std::string& text,
+                           Verdict& verdict, Seconds budget) {
   const std::string signature = verdict.failure.value().signature;
-  const KeptFailure goal{text, sifted_as};
+  const KeptFailure goal{text, sieve.signature};
   std::vector<Candidate> milestones{{text}}; // Each a tenth smaller than the one before.
+  size_t confirmed_size = text.size();
   const auto sift = [&](std::span<const Candidate> candidates) {
-    const Survivors survivors = sieve.sift(goal, candidates);
-    if (!survivors.kept.empty() &&
-        10 * candidates[survivors.kept[0]].text.size() < 9 * milestones.back().text.size()) {
-      milestones.push_back(candidates[survivors.kept[0]]);
+    const Survivors survivors = sieve.replayer.sift(goal, candidates);
+    if (survivors.kept.empty()) {
+      return survivors;
+    }
+    const Candidate& kept = candidates[survivors.kept[0]];
+    if (sieve.signature != signature &&
+        (sieve.is_careful || 3 * kept.text.size() < 2 * confirmed_size)) {
+      if (!replayer.diagnose(kept.text).shows(signature)) {
+        return sieve.is_careful ? Survivors{{}, survivors.tried} : throw SearchEnded();
+      }
+      confirmed_size = kept.text.size();
+    }
+    if (10 * kept.text.size() < 9 * milestones.back().text.size()) {
+      milestones.push_back(kept);
     }
     return survivors;
   };
@@ -79,7 +99,7 @@ ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine
   ReducedCase result{.best = {text}};
   const Oracle keep_best = [&](std::span<const Candidate> candidates) {
     if (Clock::now() - start > budget) {
-      throw OutOfTime();
+      throw SearchEnded();
     }
     const bool is_known = candidates.size() == 1 && candidates[0].text == result.best.text;
     const Survivors survivors = is_known ? Survivors{{0}, 1} : oracle(candidates);
@@ -97,7 +117,7 @@ ReducedCase reduce_case(std::span<const FormatRow* const> formats, const Machine
       reduce_bytes(text, keep_best);
     }
     result.finished = true;
-  } catch (const OutOfTime&) {
+  } catch (const SearchEnded&) {
     result.finished = false;
   } catch (const Interrupted&) {
     result.finished = false;
@@ -114,28 +134,42 @@ ReducedCase reduce_failure(Replayer& replayer, const std::string& text, Verdict&
   hasty.trace_stack = false;
   hasty.timeout = std::min<Seconds>(hasty.timeout, failure.rule == "timeout" ? 250ms : 3s);
 
-  // The fast build goes first if it fails at all. A crash has another name there, and the search
-  // may stray to another crash, so the sanitized build then has its say with what time is left.
-  ReducedCase first{.best = {text}};
-  if (!replayer.subject().fast_binary.empty()) {
-    Replayer fast(replayer.subject(), hasty, replayer.settings().machine, Build::fast);
+  const SubjectRow& subject = replayer.subject();
+  const Machine& machine = replayer.settings().machine;
+  ReducedCase best{.best = {text}};
+  const auto search = [&](Sieve& sieve) {
+    const Seconds left = budget - (Clock::now() - start);
+    if (!best.finished && !interrupted() && (best.tries == 0 || left > Seconds())) {
+      const auto earlier = best.tries;
+      best = reduce_through(sieve, replayer, std::string(best.best.text), verdict, left);
+      best.tries += earlier;
+    }
+  };
+
+  // The fast build goes first if it fails at all, and the sanitized one has what time is left.
+  if (!subject.fast_binary.empty()) {
+    std::optional<Failure> seen;
     try {
-      if (const std::optional<Failure> seen = fast.diagnose(text).failure) {
-        first = reduce_through(fast, seen->signature, replayer, text, verdict, budget);
-      }
+      seen = Replayer(subject, hasty, machine, Build::fast).diagnose(text).failure;
     } catch (const Interrupted&) {
-      return first;
+      return best;
+    }
+    if (seen) {
+      // What takes ten times as long as the whole case is no step forward.
+      InputLimits hastier = hasty;
+      hastier.timeout =
+          std::min(hasty.timeout, std::max<Seconds>(250ms, 10 * (Clock::now() - start)));
+      Sieve fast{{subject, hastier, machine, Build::fast}, seen->signature};
+      search(fast);
+      if (seen->signature != failure.signature) {
+        fast.is_careful = true;
+        search(fast);
+      }
     }
   }
-  const Seconds left = budget - (Clock::now() - start);
-  if (first.finished || interrupted() || (first.tries != 0 && left <= Seconds())) {
-    return first;
-  }
-  Replayer sieve(replayer.subject(), hasty, replayer.settings().machine);
-  ReducedCase second =
-      reduce_through(sieve, failure.signature, replayer, first.best.text, verdict, left);
-  second.tries += first.tries;
-  return second;
+  Sieve sanitized{{subject, hasty, machine}, failure.signature};
+  search(sanitized);
+  return best;
 }
 
 } // namespace regproof::fuzz

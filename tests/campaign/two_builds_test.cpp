@@ -73,6 +73,14 @@ TEST_F(TwoBuilds, ACaseWhoseSanitizedWorkerIsKilledGoesToTheNextOne) {
   EXPECT_THAT(read("sanitized"), testing::StartsWith(read("victim")));
 }
 
+TEST_F(TwoBuilds, ACaseThatHasTwoWorkersKilledIsLeftOut) {
+  write("mode", "always-killed");
+  const auto result = run(command("--time 1"));
+  EXPECT_THAT(result.json().at("findings"), testing::IsEmpty());
+  EXPECT_EQ(std::ranges::count(read("victim"), '\n'), 2);
+  EXPECT_THAT(read("sanitized"), testing::Not(testing::IsEmpty()));
+}
+
 TEST_F(TwoBuilds, AWrongOutputIsAFinding) {
   expect_reduced_finding("wrong", "flow/planted");
 }
@@ -89,7 +97,22 @@ TEST_F(TwoBuilds, ACrashKeepsItsProgramThoughThatWasNeverPrinted) {
   expect_reduced_finding("crash", "crash/null-pointer-use/follow_a_bad_pointer");
 }
 
-TEST_F(TwoBuilds, SoDoesAHang) {
+TEST_F(TwoBuilds, AReductionKeepsToItsCrashThoughTheFastBuildCannotTellItFromAnother) {
+  write("mode", "two-crashes");
+  std::string text = "regproof 1\ntarget gfx9\nbb0:\n";
+  for (unsigned count = 0; count < 50; ++count) {
+    text += "call\n";
+  }
+  write("big.rp", text + "exit\n");
+  const nlohmann::json result =
+      run(fmt::format("regproof reduce big.rp --harness '{}' --json", kHarness)).json();
+  EXPECT_EQ(result.at("findings").at(0).at("signature"),
+            "crash/null-pointer-use/follow_another_bad_pointer");
+  EXPECT_EQ(result.at("instructions"), 20);
+  EXPECT_EQ(result.at("finished"), true);
+}
+
+TEST_F(TwoBuilds, AHangKeepsItsProgram) {
   expect_reduced_finding("hang", "timeout/twofold",
                          "--timeout 1 --off large-program --reduce-time 100");
 }

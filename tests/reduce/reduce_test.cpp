@@ -3,6 +3,8 @@
 #include "fuzz/formats/rp/generate.h"
 #include "tests/generate/validity.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace regproof::fuzz {
@@ -102,6 +104,35 @@ TEST(Reduce, LeavesLittleButTheSizeThatAFaultNeeds) {
       reduce(generator.generate({seed, 4000, {}, Scale::long_tangle}), is_large).program;
   EXPECT_EQ(reduced.blocks.size(), kBlocks);
   EXPECT_EQ(reduced.instructions.size(), kBlocks);
+}
+
+TEST(Reduce, SoonErasesWhatLiesBetweenTheManyValuesThatAFaultNeeds) {
+  constexpr size_t kValues = 100;
+  std::string first;
+  std::string second;
+  for (size_t value = 0; value < kValues; ++value) {
+    first +=
+        fmt::format("%{0}:v1 = load\n%{1}:v1 = load\nstore %{1}\nwait\n", value, kValues + value);
+    second += fmt::format("store %{}\nwait\nwait\n", value);
+  }
+  const Program program = parse_program("regproof 1\ntarget gfx9\nbb0 -> bb1:\n" + first +
+                                        "jump\nbb1:\n" + second + "exit");
+  uint64_t calls = 0;
+  size_t size = 0;
+  reduce(program, [&](const Program& candidate) {
+    // Each try at a large program is dear, so only the first few count.
+    if (++calls > 20 || candidate.blocks.size() != 2) {
+      return false;
+    }
+    size_t crossing = 0;
+    for (const Instruction& instruction : candidate.body(BlockId(1))) {
+      crossing += static_cast<size_t>(std::ranges::count_if(
+          candidate.operands(instruction), [](const Operand& read) { return read.is_storage(); }));
+    }
+    size = crossing == kValues ? candidate.instructions.size() : size;
+    return crossing == kValues;
+  });
+  EXPECT_EQ(size, 2 * kValues + 2);
 }
 
 TEST(Reduce, DropsConstraintsOptionsBytesAndLabels) {

@@ -52,11 +52,13 @@ bool Editor::is_plain(uint32_t instruction) const {
   return !is_terminator(opcode) && !is_marker(opcode) && !survey_.is_mask_code(instruction);
 }
 
-bool Editor::erase_plain(uint32_t first, uint32_t end) {
+bool Editor::erase_plain(uint32_t first, uint32_t end, Choice is_chosen) {
   size_t erased = 0;
   for (BlockId block = survey_.block_of(first); block <= survey_.block_of(end - 1); ++block.index) {
-    erased += std::erase_if(draft_[block].code,
-                            [&](uint32_t at) { return at >= first && at < end && is_plain(at); });
+    erased += std::erase_if(draft_[block].code, [&](uint32_t at) {
+      return at >= first && at < end && is_plain(at) &&
+             (is_chosen == nullptr || is_chosen(*program_, survey_, at));
+    });
   }
   return erased > 0;
 }

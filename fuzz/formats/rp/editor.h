@@ -33,8 +33,9 @@ public:
   void erase(uint32_t instruction) { draft_.erase(survey_.block_of(instruction), instruction); }
   /// Whether it can go without harm to the shape of its block or to the mask code.
   [[nodiscard]] bool is_plain(uint32_t instruction) const;
-  /// Erases the plain instructions of a range, if it has any.
-  bool erase_plain(uint32_t first, uint32_t end);
+  using Choice = bool (*)(const ir::Program&, const Survey&, uint32_t instruction);
+  /// Erases the plain instructions of a range that are chosen, by default all, if it has any.
+  bool erase_plain(uint32_t first, uint32_t end, Choice is_chosen = nullptr);
   /// Makes the readers of `value` read `source`, which is as large, instead.
   void forward(ir::ValueId value, const ir::Operand& source);
   /// Changes the size of a result of an opaque instruction. Opaque readers follow suit.

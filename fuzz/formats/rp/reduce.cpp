@@ -44,6 +44,7 @@ Reduction reduce(const ir::Program& program, const Predicate& still_fails) {
     }
     return reducer.weight() < start;
   };
+  reduce_coarsely(reducer);
   // The cheap passes that remove much run dry first. Fusing comes last, because it blurs which
   // instruction is there for what.
   do {

@@ -109,7 +109,92 @@ bool fuse(Reducer& reducer, uint32_t from, uint32_t into) {
   return true;
 }
 
+/// Cuts the instructions into runs of `length`, and tries to erase the chosen ones of each.
+void erase_in_runs(Reducer& reducer, size_t length, Editor::Choice choice = nullptr) {
+  for (size_t end = reducer.best().instructions.size(); end > 0;) {
+    const size_t first = end - std::min(end, length);
+    reducer.attempt([&] {
+      return reducer.editor.erase_plain(static_cast<uint32_t>(first), static_cast<uint32_t>(end),
+                                        choice);
+    });
+    end = first;
+  }
+}
+
+bool has_meaning(const Program& program, const Survey&, uint32_t at) {
+  return program.instructions[at].opcode != Opcode::opaque;
+}
+
+bool is_unread(const Program& program, const Survey& survey, uint32_t at) {
+  return std::ranges::all_of(program.results(program.instructions[at]), [&](const Result& result) {
+    return !result.value || survey.readers(result.value).empty();
+  });
+}
+
+/// Whether it neither writes nor reads a value that crosses from one block to another.
+bool is_local(const Program& program, const Survey& survey, uint32_t at) {
+  const auto is_here = [&](uint32_t other) {
+    return survey.block_of(other) == survey.block_of(at);
+  };
+  const auto stays = [&](const Result& result) {
+    return !result.value || std::ranges::all_of(survey.readers(result.value), is_here);
+  };
+  const auto is_from_here = [&](const Operand& operand) {
+    return !operand.value || is_here(*survey.definition(operand.value));
+  };
+  const Instruction& instruction = program.instructions[at];
+  return std::ranges::all_of(program.results(instruction), stays) &&
+         std::ranges::all_of(program.operands(instruction), is_from_here);
+}
+
+/// Halving finds an early end of a long program in few steps.
+void exit_early(Reducer& reducer) {
+  for (size_t part = 2; part <= 16 && part <= reducer.best().blocks.size();) {
+    const size_t blocks = reducer.best().blocks.size();
+    const BlockId last(static_cast<uint32_t>(blocks - blocks / part - 1));
+    part *= reducer.attempt([&] { return reducer.editor.exit_at(last); }) ? 1U : 2U;
+  }
+}
+
+constexpr size_t kShortestSkip = 8;
+
+void skip_stretches(Reducer& reducer, size_t length) {
+  for (size_t end = reducer.best().blocks.size(); end > length; end -= length) {
+    reducer.attempt([&] {
+      return end <= reducer.best().blocks.size() &&
+             reducer.editor.skip_to(BlockId(static_cast<uint32_t>(end - length - 1)),
+                                    BlockId(static_cast<uint32_t>(end - 1)));
+    });
+  }
+}
+
 } // namespace
+
+void reduce_coarsely(Reducer& reducer) {
+  constexpr size_t kShortestRun = 16;
+  constexpr size_t kLeastSize = 256;
+  constexpr size_t kMostPartsByKind = 4;
+  const auto size = [&reducer] { return reducer.best().instructions.size(); };
+  for (size_t parts = 2; size() >= std::max(kLeastSize, parts * kShortestRun);) {
+    const size_t before = size();
+    erase_in_runs(reducer, size() / parts + 1);
+    if (parts == 2) {
+      exit_early(reducer);
+      reducer.attempt([&] { return reducer.editor.make_uniform(); });
+    }
+    if (const size_t length = reducer.best().blocks.size() / parts; length >= kShortestSkip) {
+      skip_stretches(reducer, length);
+    }
+    // A fault that needs many of one thing leaves no run to spare, but does without the rest.
+    for (const Editor::Choice choice : {is_local, has_meaning, is_unread}) {
+      if (parts <= 2 * kMostPartsByKind) {
+        erase_in_runs(reducer, 2 * size() / parts + 1, choice);
+      }
+    }
+    // What is left of a program that has lost half is worth the long runs again.
+    parts = 2 * size() <= before ? 2 : 2 * parts;
+  }
+}
 
 void reduce_header(Reducer& reducer) {
   Header& header = reducer.draft.pool.header;
@@ -132,22 +217,10 @@ void reduce_header(Reducer& reducer) {
 
 void reduce_flow(Reducer& reducer) {
   Editor& editor = reducer.editor;
-  // Halving finds an early end of a long program in few steps.
-  for (size_t part = 2; part <= 16 && part <= reducer.best().blocks.size();) {
-    const size_t blocks = reducer.best().blocks.size();
-    const BlockId last(static_cast<uint32_t>(blocks - blocks / part - 1));
-    part *= reducer.attempt([&] { return editor.exit_at(last); }) ? 1U : 2U;
-  }
+  exit_early(reducer);
   reducer.attempt([&] { return editor.make_uniform(); });
-  constexpr size_t kShortestSkip = 8;
   for (size_t length = reducer.best().blocks.size() / 2; length >= kShortestSkip; length /= 2) {
-    for (size_t end = reducer.best().blocks.size(); end > length; end -= length) {
-      reducer.attempt([&] {
-        return end <= reducer.best().blocks.size() &&
-               editor.skip_to(BlockId(static_cast<uint32_t>(end - length - 1)),
-                              BlockId(static_cast<uint32_t>(end - 1)));
-      });
-    }
+    skip_stretches(reducer, length);
   }
   backwards(reducer, &Program::blocks, [&](uint32_t index) {
     const BlockId block(index);
@@ -167,13 +240,7 @@ void reduce_flow(Reducer& reducer) {
 void erase_runs(Reducer& reducer) {
   for (size_t length = reducer.best().instructions.size(); length > 1;) {
     length = (length + 1) / 2;
-    for (size_t end = reducer.best().instructions.size(); end > 0;) {
-      const size_t first = end - std::min(end, length);
-      reducer.attempt([&] {
-        return reducer.editor.erase_plain(static_cast<uint32_t>(first), static_cast<uint32_t>(end));
-      });
-      end = first;
-    }
+    erase_in_runs(reducer, length);
   }
 }
 

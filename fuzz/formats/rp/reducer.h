@@ -39,6 +39,9 @@ private:
   Complexity weight_;
 };
 
+/// For a large program, where each try is dear: all kinds of long steps come before any short one.
+void reduce_coarsely(Reducer& reducer);
+
 /// Each pass goes over the program once.
 void reduce_header(Reducer& reducer);
 void reduce_flow(Reducer& reducer);

@@ -47,11 +47,7 @@ public:
     Verdict verdict;
     count(*program, result, counters, verdict.events);
     if (!result.failure && (settings_.replaying || ++runs_ % kRepeatPeriod == 0)) {
-      if (const verifier::Findings findings = check_measures(*program); !findings.empty()) {
-        result.failure = to_failure(findings.front());
-      } else if (result.status == Status::holds) {
-        result.failure = compare_with_new_allocator(pipeline_, *program);
-      }
+      result.failure = look_closer(*program, result);
     }
     // The fit rule has judged a refusal, so a replay passes. It only adds nothing to a campaign.
     verdict.refused = result.status == Status::does_not_fit && !settings_.replaying;
@@ -68,7 +64,28 @@ public:
     return verdict;
   }
 
+  Survivors sift(const KeptFailure& goal, std::span<const std::string> candidates,
+                 Counters& counters) override {
+    may_repeat_ = goal.signature.starts_with("repeat/") || goal.signature.starts_with("crash/");
+    const Survivors survivors = Subject::sift(goal, candidates, counters);
+    may_repeat_ = true;
+    return survivors;
+  }
+
 private:
+  [[nodiscard]] std::optional<Failure> look_closer(const ir::Program& program,
+                                                   const PipelineResult& result) const {
+    // A pipeline that verifies every stage has checked the measures.
+    if (!settings_.verify_every_stage) {
+      if (const verifier::Findings findings = check_measures(program); !findings.empty()) {
+        return to_failure(findings.front());
+      }
+    }
+    return result.status == Status::holds && may_repeat_
+               ? compare_with_new_allocator(pipeline_, program)
+               : std::nullopt;
+  }
+
   /// A recent program after which alone `program` fails in the same way; else the last one.
   [[nodiscard]] std::string earlier_cause(const ir::Program& program,
                                           const Failure& failure) const {
@@ -117,6 +134,7 @@ private:
   HarnessSettings settings_;
   Pipeline pipeline_;
   uint64_t runs_ = 0;
+  bool may_repeat_ = true; ///< A second run is of no use to the search for most failures.
   std::array<SharedProgram, kRemembered> recent_;
   size_t latest_ = 0; ///< The index in `recent_` of the last program.
 };

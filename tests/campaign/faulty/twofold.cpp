@@ -32,17 +32,22 @@ const char* volatile nowhere = nullptr;
   sink = *nowhere;
 }
 
+[[gnu::noinline]] void follow_another_bad_pointer() {
+  sink = static_cast<char>(*nowhere + 1);
+}
+
 class TwofoldSubject : public Subject {
 public:
   TwofoldSubject() { std::ifstream("mode") >> mode_; }
 
   Verdict run(std::string_view text, Counters& counters) override {
-    if (kIsSanitized && mode_ == "killed" && !std::filesystem::exists("victim")) {
-      std::ofstream("victim") << std::hash<std::string_view>()(text) << '\n';
-      raise(SIGKILL);
-    }
     if (kIsSanitized) {
-      std::ofstream("sanitized", std::ios::app) << std::hash<std::string_view>()(text) << '\n';
+      const size_t hash = std::hash<std::string_view>()(text);
+      if (is_killed_at(hash)) {
+        std::ofstream("victim", std::ios::app) << hash << '\n';
+        raise(SIGKILL);
+      }
+      std::ofstream("sanitized", std::ios::app) << hash << '\n';
     }
     const std::optional<ir::Program> program = try_parse_program(text);
     if (!program) {
@@ -50,7 +55,7 @@ public:
     }
     counters.add_program(program->instructions.size());
     if (std::ranges::count(program->names, "call") != 0) {
-      if (const std::optional<Failure> failure = misbehave()) {
+      if (const std::optional<Failure> failure = misbehave(program->instructions.size())) {
         return {.failure = failure};
       }
     }
@@ -58,11 +63,20 @@ public:
   }
 
 private:
-  [[nodiscard]] std::optional<Failure> misbehave() const {
+  /// The first case kills one worker, or each that gets it.
+  [[nodiscard]] bool is_killed_at(size_t hash) const {
+    size_t victim = 0;
+    const bool is_first = !(std::ifstream("victim") >> victim);
+    return mode_ == "killed" ? is_first : mode_ == "always-killed" && (is_first || victim == hash);
+  }
+
+  [[nodiscard]] std::optional<Failure> misbehave(size_t instructions) const {
     if (mode_ == "silent" || mode_ == "garbage") {
       read_past_the_end();
-    } else if (mode_ == "crash") {
+    } else if (mode_ == "crash" || (mode_ == "two-crashes" && instructions < 20)) {
       follow_a_bad_pointer();
+    } else if (mode_ == "two-crashes") {
+      follow_another_bad_pointer();
     } else if (mode_ == "hang") {
       pause();
     }
