@@ -173,6 +173,14 @@ TEST_F(Commands, ReplayTakesFoldersCopiesAndRawArtifacts) {
   EXPECT_EQ(partly.json().at("passed"), 1);
 }
 
+TEST_F(Commands, ReduceKnowsADumpByItsExtensionInEitherCase) {
+  for (const char* name : {"scan.vega10.w64.aco", "scan.vega10.w64.ACO"}) {
+    write(name, fuzz::read_file(REGPROOF_SOURCE_DIR "/corpus/examples/scan.vega10.w64.aco"));
+    EXPECT_THAT(run(fmt::format("regproof reduce {} --test 'grep -q v_add'", name)).out,
+                testing::StartsWith("regproof 1\ntarget vega10"));
+  }
+}
+
 TEST_F(Commands, ReduceTakesAnyPredicate) {
   const Ran ran = run("regproof reduce in.rp --test 'grep -q add' -o small.rp --json");
   ASSERT_EQ(ran.status, 0) << ran.err;

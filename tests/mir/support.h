@@ -42,6 +42,7 @@ inline std::string mir_verdict(const std::string& input, const std::string& outp
     if (judgement.faults.empty()) {
       return judgement.standing == mir::Standing::proved ? "" : "not proved: " + judgement.reason;
     }
+    EXPECT_THAT(judgement.reason, testing::Not(testing::HasSubstr("an allowed finding")));
     if (judgement.offence != mir::Offence::constraint && !judgement.path.blocks.empty()) {
       const mir::Strictness strictness{!allowed.contains(verifier::Rule::wrong_claim),
                                        !allowed.contains(verifier::Rule::inactive_lane)};
