@@ -173,7 +173,7 @@ void skip_stretches(Reducer& reducer, size_t length) {
 void reduce_coarsely(Reducer& reducer) {
   constexpr size_t kShortestRun = 16;
   constexpr size_t kLeastSize = 256;
-  constexpr size_t kMostPartsByKind = 4;
+  constexpr size_t kMostPartsByKind = 8;
   const auto size = [&reducer] { return reducer.best().instructions.size(); };
   for (size_t parts = 2; size() >= std::max(kLeastSize, parts * kShortestRun);) {
     const size_t before = size();
@@ -186,8 +186,8 @@ void reduce_coarsely(Reducer& reducer) {
       skip_stretches(reducer, length);
     }
     // A fault that needs many of one thing leaves no run to spare, but does without the rest.
-    for (const Editor::Choice choice : {is_local, has_meaning, is_unread}) {
-      if (parts <= 2 * kMostPartsByKind) {
+    if (parts <= kMostPartsByKind) {
+      for (const Editor::Choice choice : {is_local, has_meaning, is_unread}) {
         erase_in_runs(reducer, 2 * size() / parts + 1, choice);
       }
     }

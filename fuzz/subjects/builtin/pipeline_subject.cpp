@@ -64,14 +64,6 @@ public:
     return verdict;
   }
 
-  Survivors sift(const KeptFailure& goal, std::span<const std::string> candidates,
-                 Counters& counters) override {
-    may_repeat_ = goal.signature.starts_with("repeat/") || goal.signature.starts_with("crash/");
-    const Survivors survivors = Subject::sift(goal, candidates, counters);
-    may_repeat_ = true;
-    return survivors;
-  }
-
 private:
   [[nodiscard]] std::optional<Failure> look_closer(const ir::Program& program,
                                                    const PipelineResult& result) const {
@@ -81,9 +73,8 @@ private:
         return to_failure(findings.front());
       }
     }
-    return result.status == Status::holds && may_repeat_
-               ? compare_with_new_allocator(pipeline_, program)
-               : std::nullopt;
+    return result.status == Status::holds ? compare_with_new_allocator(pipeline_, program)
+                                          : std::nullopt;
   }
 
   /// A recent program after which alone `program` fails in the same way; else the last one.
@@ -134,7 +125,6 @@ private:
   HarnessSettings settings_;
   Pipeline pipeline_;
   uint64_t runs_ = 0;
-  bool may_repeat_ = true; ///< A second run is of no use to the search for most failures.
   std::array<SharedProgram, kRemembered> recent_;
   size_t latest_ = 0; ///< The index in `recent_` of the last program.
 };
