@@ -54,7 +54,7 @@ ReducedCase reduce_through(Sieve& sieve, Replayer& replayer, const std::string& 
   std::vector<Candidate> milestones{{text}}; // Each a tenth smaller than the one before.
   size_t confirmed_size = text.size();
   const auto sift = [&](std::span<const Candidate> candidates) {
-    const Survivors survivors = sieve.replayer.sift(goal, candidates);
+    Survivors survivors = sieve.replayer.sift(goal, candidates);
     if (survivors.kept.empty()) {
       return survivors;
     }

@@ -100,7 +100,7 @@ TEST_F(TwoBuilds, ACrashKeepsItsProgramThoughThatWasNeverPrinted) {
 TEST_F(TwoBuilds, AReductionKeepsToItsCrashThoughTheFastBuildCannotTellItFromAnother) {
   write("mode", "two-crashes");
   std::string text = "regproof 1\ntarget gfx9\nbb0:\n";
-  for (unsigned count = 0; count < 50; ++count) {
+  for (unsigned count = 0; count < 12; ++count) {
     text += "call\n";
   }
   write("big.rp", text + "exit\n");
@@ -108,7 +108,7 @@ TEST_F(TwoBuilds, AReductionKeepsToItsCrashThoughTheFastBuildCannotTellItFromAno
       run(fmt::format("regproof reduce big.rp --harness '{}' --json", kHarness)).json();
   EXPECT_EQ(result.at("findings").at(0).at("signature"),
             "crash/null-pointer-use/follow_another_bad_pointer");
-  EXPECT_EQ(result.at("instructions"), 20);
+  EXPECT_EQ(result.at("instructions"), 4);
   EXPECT_EQ(result.at("finished"), true);
 }
 

@@ -314,7 +314,7 @@ TEST_F(LlvmIr, ACampaignVariesTheUsersKernels) {
     return outcomes.contains("from-seeds");
   }));
   write("seeds/cut.ll", "define void @f() {\n");
-  EXPECT_THAT(fuzz_briefly("--seeds seeds").out, HasSubstr("cut.ll: no function"));
+  EXPECT_THAT(fuzz_briefly("--seeds seeds --time 0.01").out, HasSubstr("cut.ll: no function"));
   write("empty/notes.txt", "");
   EXPECT_THAT(fuzz_briefly("--seeds empty").out, HasSubstr("holds no .ll file"));
   EXPECT_EQ(fuzz_briefly("--seeds seeds --unguided").status, 2);

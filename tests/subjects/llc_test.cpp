@@ -98,8 +98,8 @@ TEST_P(WithLlc, KnownFaultsReplayWithTheirSignatures) {
     // Another build of LLVM may have fixed it.
     if (text.find(fmt::format(" LLVM {}:", llc_.version)) != std::string::npos) {
       const auto replay = [&] {
-        const Ran ran = run(
-            fmt::format("regproof replay '{}' --json --llc {}", entry.path().native(), GetParam()));
+        const Ran ran = run(fmt::format("regproof replay '{}' --json --timeout 4 --llc {}",
+                                        entry.path().native(), GetParam()));
         return ran.status == 1 ? ran.json()["findings"][0]["signature"].get<std::string>()
                                : fmt::format("(status {})", ran.status);
       };

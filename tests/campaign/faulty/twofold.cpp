@@ -73,7 +73,7 @@ private:
   [[nodiscard]] std::optional<Failure> misbehave(size_t instructions) const {
     if (mode_ == "silent" || mode_ == "garbage") {
       read_past_the_end();
-    } else if (mode_ == "crash" || (mode_ == "two-crashes" && instructions < 20)) {
+    } else if (mode_ == "crash" || (mode_ == "two-crashes" && instructions < 4)) {
       follow_a_bad_pointer();
     } else if (mode_ == "two-crashes") {
       follow_another_bad_pointer();
