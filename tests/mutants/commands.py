@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 HARNESSES = ["pipeline", "copy", "pressure"]
-TIMEOUT = 3  # For one input.
+TIMEOUT = 10  # For one input, as by default. A sound allocator can take 4 under the sanitizers.
 # No mutant leaks, and looking for leaks takes half of a campaign's first seconds.
 os.environ["ASAN_OPTIONS"] = "detect_leaks=0:" + os.environ.get("ASAN_OPTIONS", "")
 
