@@ -24,7 +24,8 @@ def allocate(text):
     header, *blocks = re.split(r"\n(?=bb\d)", text)
     if re.search(r"fixed=|avoid=|exec|\[|:lv|:[sv]\d+b", text):
         raise Refusal("unsupported feature")
-    limit = {"v": 256, "s": 102} | {f: int(n) for f, n in re.findall(r"([sv])gprs=(\d+)", header)}
+    # Every target has this many.
+    limit = {"v": 256, "s": 94} | {f: int(n) for f, n in re.findall(r"([sv])gprs=(\d+)", header)}
     types = {v: (t[0], int(t[1:])) for v, t in re.findall(r"%(\d+):([sv]\d+)", text)}
     types |= {v: ("s", 1) for v in re.findall(r"%(\d+):bool", text)}
     home, busy, used = {}, set(), {"v": 0, "s": 0}

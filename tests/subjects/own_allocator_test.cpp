@@ -126,6 +126,17 @@ TEST_F(OwnAllocator, RefusingMostProgramsIsSaidFirst) {
               testing::StartsWith("little was verified"));
 }
 
+TEST_F(OwnAllocator, TheExampleKeepsWithinTheSmallestFile) {
+  const auto replay = [&](std::string_view last) {
+    write("p.rp", fmt::format("regproof 1\ntarget tongapro\nbb0:\n  %0:s16, %1:s16, %2:s16, "
+                              "%3:s16, %4:s16, %5:s12, %6:{} = start\n  exit\n",
+                              last));
+    return run(fmt::format("regproof replay p.rp --json --allocator {}", kExampleAllocator)).json();
+  };
+  EXPECT_EQ(replay("s2")["passed"], 1);
+  EXPECT_THAT(replay("s3")["findings"], testing::IsEmpty());
+}
+
 TEST_F(OwnAllocator, NothingThatACommandStartsOutlivesAKilledRegproof) {
   write("escape.sh", "timeout 1000 setsid flock held sh -c ': >hangs; sleep 1000' | cat\n");
   write_allocator("sh escape.sh");
