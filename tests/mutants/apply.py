@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from building import ROOT, read_mutants
+from building import PATCH, ROOT, read_mutants
 
 
 def places(patch):
@@ -17,8 +17,7 @@ def places(patch):
 
 
 def fault_of(patch):
-    tried = subprocess.run(["patch", "--dry-run", "--silent", "--force", "--fuzz=0", "--strip=1",
-                            "--input", patch], cwd=ROOT)
+    tried = subprocess.run([*PATCH, "--dry-run", "--input", patch], cwd=ROOT)
     if tried.returncode != 0:
         return "no longer applies: make the same fault in today's code"
     if set(places(patch)) != {1}:

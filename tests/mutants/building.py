@@ -10,6 +10,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+PATCH = ["patch", "--silent", "--force", "--fuzz=0", "--strip=1"]
 
 
 @dataclass
@@ -62,8 +63,7 @@ class Build:
             (sources / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / file, sources / file)
         for mutant in mutants:
-            subprocess.run(["patch", "--silent", "--force", "--fuzz=0", "--strip=1",
-                            "--input", mutant.patch], cwd=sources, check=True)
+            subprocess.run([*PATCH, "--input", mutant.patch], cwd=sources, check=True)
         for target in targets:
             objects = [self._compile(target, file, sources) for file in files]
             self._link(target, objects, home / Path(target).name)
